@@ -1,0 +1,203 @@
+//! How a Bloom filter is stored. docs/formats.md describes the bytes.
+
+use super::chain::{Chain, SubFilter};
+use super::native::{Extras, Lines, MAX_ROUNDS, Native};
+use super::window::{GENERATIONS, Generation, LATEST, Window};
+use super::{Bloom, Kind, MAX_ERROR, MAX_WINDOW_SECONDS, any_kind};
+use crate::budget::{Budget, MAX_VALUE_BYTES};
+use crate::codec::{Magic, Reader, Sink, Source, Writer};
+use crate::error::ensure;
+use crate::hash::{GOLDEN, Hash, fold};
+use crate::storage::{LINE, Mover, Supply};
+use crate::transfer::{Chunked, save_parts};
+use crate::{Error, Format, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
+
+const MAGIC: Magic = Magic { letters: *b"IBLOOM", version: 1 };
+
+const HAS_KEY: u8 = 1;
+const HAS_TIGHTENING: u8 = 2;
+const HAS_WINDOW: u8 = 4;
+
+impl Value for Bloom {
+    const FORMATS: &'static [Format] =
+        &[Format { name: "IBbloom--", version: 1 }, Format { name: "MBbloom--", version: 4 }];
+
+    fn format(&self) -> usize {
+        self.layout() as usize
+    }
+
+    fn save(&self, sink: &mut dyn Sink) {
+        match &self.0 {
+            Kind::RedisBloom(chain) => chain.save(sink),
+            _ => save_parts(self, sink),
+        }
+    }
+
+    fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
+        match Layout::ALL[format] {
+            Layout::Native => decode(&source.bytes()?, &mut Supply::stored(source, budget, 0)),
+            Layout::RedisBloom => Ok(Self(Kind::RedisBloom(Chain::load(source, budget)?))),
+        }
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        Self::BOXED + any_kind!(&self.0, filter => filter.memory())
+    }
+
+    fn relocate(&mut self, mover: &mut Mover) {
+        if let Kind::Window(window) = &mut self.0 {
+            // A stand-in, because a box can only be moved by value.
+            let boxed = std::mem::replace(window, Box::new(Window::empty(0, 0)));
+            *window = mover.boxed(boxed);
+        }
+        any_kind!(&mut self.0, filter => filter.relocate(mover));
+    }
+}
+
+impl Chunked for Bloom {
+    const PARTIAL: Format = Format { name: "IBpartBF-", version: 1 };
+
+    fn layout(&self) -> Layout {
+        if matches!(self.0, Kind::RedisBloom(_)) { Layout::RedisBloom } else { Layout::Native }
+    }
+
+    fn header(&self) -> Vec<u8> {
+        match &self.0 {
+            Kind::RedisBloom(chain) => chain.header(),
+            Kind::Native(chain) => {
+                let mut header = write_plan(&chain.plan, 0);
+                write_chain(&mut header, chain);
+                header.0
+            }
+            Kind::Window(window) => {
+                let mut header = write_plan(window.plan(), HAS_WINDOW);
+                header.u32(window.seconds).u64(window.capacity).u8(window.generations.len() as u8);
+                for Generation { chain, start, renewed } in &window.generations {
+                    write_chain(header.u64(*start).u64(*renewed), chain);
+                }
+                header.0
+            }
+        }
+    }
+
+    fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
+        if MAGIC.starts(header) {
+            return decode(header, supply);
+        }
+        Ok(Self(Kind::RedisBloom(Chain::from_header(header, supply)?)))
+    }
+
+    fn parts(&self) -> Vec<&[u8]> {
+        fn of(chain: &Chain<Native>) -> impl Iterator<Item = &[u8]> {
+            chain.subs.iter().flat_map(|sub| sub.bits.parts())
+        }
+        match &self.0 {
+            Kind::Native(chain) => of(chain).collect(),
+            Kind::Window(window) => window.generations.iter().flat_map(|g| of(&g.chain)).collect(),
+            Kind::RedisBloom(chain) => chain.subs.iter().map(|sub| &*sub.bits).collect(),
+        }
+    }
+
+    fn parts_mut(&mut self) -> Vec<&mut [u8]> {
+        fn of(chain: &mut Chain<Native>) -> impl Iterator<Item = &mut [u8]> {
+            chain.subs.iter_mut().flat_map(|sub| sub.bits.parts_mut())
+        }
+        match &mut self.0 {
+            Kind::Native(chain) => of(chain).collect(),
+            Kind::Window(window) => {
+                window.generations.iter_mut().flat_map(|g| of(&mut g.chain)).collect()
+            }
+            Kind::RedisBloom(chain) => chain.subs.iter_mut().map(|sub| &mut *sub.bits).collect(),
+        }
+    }
+
+    /// Dropping a window's oldest generation shifts the bytes of all the others.
+    fn stamp(&self) -> u64 {
+        match &self.0 {
+            Kind::Window(window) => fold(window.generations[0].start, GOLDEN),
+            _ => 0,
+        }
+    }
+}
+
+fn write_plan(plan: &Native, flags: u8) -> Writer {
+    let Extras { key, tightening } = plan.extras();
+    let flags = flags | key.map_or(0, |_| HAS_KEY) | tightening.map_or(0, |_| HAS_TIGHTENING);
+    let mut header = MAGIC.writer();
+    header.u8(flags).f64(plan.error).u16(plan.expansion);
+    if let Some(key) = key {
+        header.u64(key.0).u64(key.1);
+    }
+    if let Some(ratio) = tightening {
+        header.f64(ratio);
+    }
+    header
+}
+
+fn write_chain(header: &mut Writer, chain: &Chain<Native>) {
+    header.u16(chain.subs.len() as u16);
+    for SubFilter { shape, items, .. } in chain.subs.iter() {
+        header.u64(shape.capacity).u64(*items).u64(shape.lines).u8(shape.rounds).u8(shape.lanes);
+    }
+}
+
+fn decode(header: &[u8], supply: &mut Supply) -> Result<Bloom> {
+    let mut header = MAGIC.reader(header)?;
+    let flags = header.u8()?;
+    if flags & !(HAS_KEY | HAS_TIGHTENING | HAS_WINDOW) != 0 {
+        return Err(Error::unsupported(format!("a Bloom filter with flags {flags}")));
+    }
+    let plan = read_plan(&mut header, flags)?;
+    let kind = match flags & HAS_WINDOW {
+        0 => Kind::Native(read_chain(&mut header, plan, supply)?),
+        _ => Kind::Window(Box::new(read_window(&mut header, &plan, supply)?)),
+    };
+    header.finish().map(|()| Bloom(kind))
+}
+
+fn read_plan(header: &mut Reader, flags: u8) -> Result<Native> {
+    let (error, expansion) = (header.f64()?, header.u16()?);
+    ensure(error > 0.0 && error <= MAX_ERROR, "the error rate is out of range")?;
+    ensure(expansion <= MAX_EXPANSION, "the expansion is out of range")?;
+    let mut extras = Extras::default();
+    if flags & HAS_KEY != 0 {
+        extras.key = Some(Hash(header.u64()?, header.u64()?));
+    }
+    if flags & HAS_TIGHTENING != 0 {
+        let ratio = header.f64()?;
+        ensure(ratio > 0.0 && ratio < 1.0, "the tightening ratio is out of range")?;
+        extras.tightening = Some(ratio);
+    }
+    Ok(Native::from_parts(error, expansion, extras))
+}
+
+fn read_chain(header: &mut Reader, plan: Native, supply: &mut Supply) -> Result<Chain<Native>> {
+    Chain::decode(plan, header.u16()?.into(), |position| {
+        let (capacity, items, lines) = (header.u64()?, header.u64()?, header.u64()?);
+        let (rounds, lanes) = (header.u8()?, header.u8()?);
+        ensure((1..=(MAX_VALUE_BYTES / LINE) as u64).contains(&lines), "a size is out of range")?;
+        ensure((1..=MAX_ROUNDS).contains(&rounds), "a number of rounds is out of range")?;
+        ensure((1..=8).contains(&lanes), "a number of lanes is out of range")?;
+        let shape = Lines { capacity, lines, position: position as u16, rounds, lanes };
+        SubFilter::new(shape, supply)?.with_items(items)
+    })
+}
+
+fn read_window(header: &mut Reader, plan: &Native, supply: &mut Supply) -> Result<Window> {
+    let (seconds, capacity, count) = (header.u32()?, header.u64()?, usize::from(header.u8()?));
+    ensure((1..=MAX_WINDOW_SECONDS).contains(&seconds), "the window is out of range")?;
+    ensure((1..=MAX_CAPACITY).contains(&capacity), "the capacity is out of range")?;
+    ensure((1..=GENERATIONS).contains(&count), "the number of generations is out of range")?;
+    let mut window = Window::empty(seconds, capacity);
+    let mut earliest = 0;
+    for _ in 0..count {
+        let (start, renewed) = (header.u64()?, header.u64()?);
+        let chain = read_chain(header, plan.clone(), supply)?;
+        ensure((earliest..=LATEST).contains(&start), "a generation's time is out of range")?;
+        ensure(renewed <= chain.items(), "more items are renewed than were added")?;
+        window.generations.push(Generation { chain, start, renewed });
+        earliest = start;
+    }
+    Ok(window)
+}

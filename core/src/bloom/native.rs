@@ -1,0 +1,266 @@
+//! The native layout: a blocked Bloom filter that spreads an item over a few cache lines.
+//!
+//! A sub-filter is an array of 64-byte lines, each eight little-endian 64-bit lanes. In each of
+//! its rounds an item picks a line, and one bit in each of `lanes` consecutive lanes:
+//!
+//! ```text
+//! (a, b)  = the item's 128-bit hash
+//! w       = a + b * (64 * position of the sub-filter + round)
+//! line    = fold(w, GOLDEN) * lines >> 64
+//! pattern = fold(w, PATTERN)
+//!
+//!  63  61 60     48 47   42       11    6 5     0
+//! | start | unused  | lane 7 | .. | lane 1 | lane 0 |     the bit to use in each lane
+//! ```
+//!
+//! The lanes wrap around: `start` 6 and `lanes` 4 use lanes 6, 7, 0 and 1.
+
+use std::hash::Hasher;
+
+use siphasher::sip128::{Hasher128, SipHasher13};
+
+use super::chain::{Chain, Plan, Shape};
+use super::{Params, sizing};
+use crate::cpu::prefetch;
+use crate::hash::{GOLDEN, Hash, fold, reduce, xxh3};
+use crate::storage::{LINE, Line, Mover, Segments, Supply, charged};
+use crate::{Error, Result};
+
+const PATTERN: u64 = 0xd6e8_feb8_6659_fd93;
+pub(super) const MAX_ROUNDS: u8 = 64;
+/// Needs 60 rounds. Only a steep `TIGHTENING` gets here.
+const SMALLEST_SHARE: f64 = 1e-80;
+/// The first sub-filter's part of the budget. Most filters never grow, so it gets the most.
+const FIRST_SHARE: f64 = 0.7;
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Native {
+    pub error: f64,
+    /// 0 for a filter that does not grow.
+    pub expansion: u16,
+    /// Boxed, since few filters have any.
+    extras: Option<Box<Extras>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Extras {
+    /// With a key the hash is SipHash-1-3, because XXH3 has collisions that hold under any seed.
+    pub key: Option<Hash>,
+    pub tightening: Option<f64>,
+}
+
+impl Native {
+    pub fn new(params: &Params) -> Self {
+        let expansion = if params.scales() { params.expansion } else { 0 };
+        let extras = Extras { key: params.seed.map(xxh3), tightening: params.tightening };
+        Self::from_parts(params.error, expansion, extras)
+    }
+
+    pub fn from_parts(error: f64, expansion: u16, extras: Extras) -> Self {
+        Self { error, expansion, extras: (extras != Extras::default()).then(|| extras.into()) }
+    }
+
+    pub fn extras(&self) -> Extras {
+        self.extras.as_deref().copied().unwrap_or_default()
+    }
+
+    pub fn tightening(&self) -> Option<f64> {
+        self.extras().tightening
+    }
+
+    pub fn chain(self, capacity: u64, supply: &mut Supply) -> Result<Chain<Self>> {
+        let first = self.shape(0, capacity)?;
+        Chain::new(self, first, supply)
+    }
+
+    /// The shares of all positions add up to the asked rate. The default ones fall with the square
+    /// of the position, where RedisBloom's halve, so a long chain takes far less memory.
+    fn share_at(&self, position: u16) -> f64 {
+        let position = f64::from(position);
+        let part = match self.tightening() {
+            _ if self.expansion == 0 => 1.0,
+            Some(ratio) => (1.0 - ratio) * libm::pow(ratio, position),
+            None if position == 0.0 => FIRST_SHARE,
+            None => (1.0 - FIRST_SHARE) / (position * (position + 1.0)),
+        };
+        self.error * part
+    }
+
+    fn shape(&self, position: u16, capacity: u64) -> Result<Lines> {
+        let share = self.share_at(position);
+        if share < SMALLEST_SHARE {
+            return Err(Error::CannotGrow("its error budget is spent; use a TIGHTENING nearer 1"));
+        }
+        let sizing::Size { lines, rounds, lanes } = sizing::size(capacity, share);
+        Ok(Lines { capacity, lines, position, rounds, lanes })
+    }
+}
+
+#[inline(never)]
+fn keyed(key: Hash, item: &[u8]) -> Hash {
+    let mut hasher = SipHasher13::new_with_keys(key.0, key.1);
+    hasher.write(item);
+    let hash = hasher.finish128();
+    Hash(hash.h1, hash.h2)
+}
+
+impl Plan for Native {
+    type Shape = Lines;
+
+    #[inline(always)]
+    fn hash(&self, item: &[u8]) -> Hash {
+        match self.extras.as_deref() {
+            Some(&Extras { key: Some(key), .. }) => keyed(key, item),
+            _ => xxh3(item),
+        }
+    }
+
+    fn expansion(&self) -> Option<u16> {
+        Some(self.expansion).filter(|&expansion| expansion > 0)
+    }
+
+    fn after(&self, last: &Lines, capacity: u64) -> Result<Lines> {
+        self.shape(last.position + 1, capacity)
+    }
+
+    fn share(&self, shape: &Lines) -> f64 {
+        self.share_at(shape.position)
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        if self.extras.is_some() { charged(size_of::<Extras>()) } else { 0 }
+    }
+
+    fn relocate(&mut self, mover: &mut Mover) {
+        self.extras = self.extras.take().map(|extras| mover.boxed(extras));
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Lines {
+    pub capacity: u64,
+    pub lines: u64,
+    pub position: u16,
+    pub rounds: u8,
+    pub lanes: u8,
+}
+
+/// For each number of lanes, a 1 in each lane that is used. Eight from `8 - start` on are the
+/// lanes of that start.
+static USED: [[u64; 16]; 8] = {
+    let mut used = [[0; 16]; 8];
+    let mut cell = 0;
+    while cell < 8 * 16 {
+        used[cell / 16][cell % 16] = (cell % 8 <= cell / 16) as u64;
+        cell += 1;
+    }
+    used
+};
+
+impl Lines {
+    /// The line and the pattern of one round.
+    #[inline(always)]
+    fn pick(&self, hash: Hash, round: u32) -> (usize, u64) {
+        let probe = u64::from(self.position) * u64::from(MAX_ROUNDS) + u64::from(round);
+        let word = hash.0.wrapping_add(hash.1.wrapping_mul(probe));
+        (reduce(fold(word, GOLDEN), self.lines) as usize, fold(word, PATTERN))
+    }
+
+    /// The compiler turns these loops over the lanes into a few vector instructions.
+    #[inline(always)]
+    fn mask(&self, pattern: u64) -> [u64; 8] {
+        let used = &USED[usize::from(self.lanes - 1) % 8][8 - (pattern >> 61) as usize..][..8];
+        let mut mask = [0; 8];
+        for lane in 0..8 {
+            mask[lane] = used[lane] << ((pattern >> (6 * lane)) % 64);
+        }
+        mask
+    }
+}
+
+#[inline(always)]
+pub(super) fn lanes(line: &Line) -> [u64; 8] {
+    bytemuck::cast::<_, [u64; 8]>(*line).map(u64::from_le)
+}
+
+impl Shape for Lines {
+    type Bits = Segments;
+    type Spot<'a> = (&'a Line, u64);
+
+    const EAGER_ROUNDS: u32 = 1;
+
+    #[inline(always)]
+    fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    #[inline(always)]
+    fn rounds(&self) -> u32 {
+        self.rounds.into()
+    }
+
+    fn hashes(&self) -> u32 {
+        u32::from(self.rounds) * u32::from(self.lanes)
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        self.lines as usize * LINE
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        Segments::memory_for(self.bytes())
+    }
+
+    fn error_with(&self, items: u64) -> f64 {
+        let load = items as f64 * f64::from(self.rounds) / self.lines as f64;
+        libm::pow(sizing::line_error(load, self.lanes), self.rounds.into())
+    }
+
+    fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
+        supply.segments(self.bytes())
+    }
+
+    fn relocate(bits: &mut Segments, mover: &mut Mover) {
+        bits.relocate(mover);
+    }
+
+    #[inline(always)]
+    fn nowhere<'a>() -> Self::Spot<'a> {
+        (&[0; LINE], 0)
+    }
+
+    #[inline(always)]
+    fn aim<'a>(&self, bits: &'a Segments, hash: Hash, round: u32) -> Self::Spot<'a> {
+        let (line, pattern) = self.pick(hash, round);
+        (bits.line(line), pattern)
+    }
+
+    #[inline(always)]
+    fn prefetch((line, _): Self::Spot<'_>) {
+        prefetch(line);
+    }
+
+    #[inline(always)]
+    fn is_set(&self, (line, pattern): Self::Spot<'_>) -> bool {
+        let (mask, lanes) = (self.mask(pattern), lanes(line));
+        let mut clear = 0;
+        for lane in 0..8 {
+            clear |= mask[lane] & !lanes[lane];
+        }
+        clear == 0
+    }
+
+    #[inline(always)]
+    fn set(&self, bits: &mut Segments, hash: Hash, round: u32) {
+        let (line, pattern) = self.pick(hash, round);
+        let line = bits.line_mut(line);
+        let (mask, mut lanes) = (self.mask(pattern), lanes(line));
+        for lane in 0..8 {
+            lanes[lane] = (lanes[lane] | mask[lane]).to_le();
+        }
+        *line = bytemuck::cast(lanes);
+    }
+}

@@ -1,0 +1,263 @@
+//! RedisBloom's layout: a classic Bloom filter, hashed, sized and encoded as RedisBloom does it.
+//!
+//! With a = MurmurHash64A(item, SEED) and b = MurmurHash64A(item, a), round i reads bit
+//! (a + i * b) mod bits. docs/formats.md has the encodings.
+
+use bitvec::order::Lsb0;
+use bitvec::view::BitView;
+
+use super::Params;
+use super::chain::{Chain, Plan, Shape, SubFilter};
+use crate::budget::{Budget, MAX_VALUE_BYTES};
+use crate::codec::{Reader, Sink, Source, Writer, narrow};
+use crate::cpu::prefetch;
+use crate::divisor::Divisor;
+use crate::error::ensure;
+use crate::hash::{Hash, murmur64};
+use crate::storage::{Mover, Supply, charged};
+use crate::{Error, MAX_EXPANSION, Result};
+
+const SEED: u64 = 0xc6a4_a793_5bd1_e995;
+pub(super) const TIGHTENING: f64 = 0.5;
+/// The smallest double needs 1,075.
+const MAX_HASHES: u32 = 1100;
+/// Unrounded sizes and 64-bit hashes: every filter made since December 2019.
+const SCALING: u64 = 5;
+const NONSCALING: u64 = 13;
+
+pub(super) struct RedisBloom {
+    /// Kept, and saved, even when the filter does not grow.
+    expansion: u16,
+    scales: bool,
+}
+
+impl RedisBloom {
+    pub fn new(params: &Params) -> Self {
+        Self { expansion: params.expansion, scales: params.scales() }
+    }
+
+    pub fn first(params: &Params) -> Result<Bits> {
+        Bits::sized(params.capacity, params.error * if params.scales() { TIGHTENING } else { 1.0 })
+    }
+
+    pub fn asked_error(&self, first: &Bits) -> f64 {
+        first.error / if self.scales { TIGHTENING } else { 1.0 }
+    }
+
+    fn options(&self) -> u64 {
+        if self.scales { SCALING } else { NONSCALING }
+    }
+
+    fn decode(options: u64, expansion: u64) -> Result<Self> {
+        if options != SCALING && options != NONSCALING {
+            return Err(Error::unsupported(format!("a Bloom filter with options {options}")));
+        }
+        ensure(expansion <= MAX_EXPANSION.into(), "the expansion is out of range")?;
+        Ok(Self { expansion: expansion as u16, scales: options == SCALING })
+    }
+}
+
+impl Plan for RedisBloom {
+    type Shape = Bits;
+
+    #[inline(always)]
+    fn hash(&self, item: &[u8]) -> Hash {
+        let first = murmur64(item, SEED);
+        Hash(first, murmur64(item, first))
+    }
+
+    fn expansion(&self) -> Option<u16> {
+        Some(self.expansion).filter(|&expansion| self.scales && expansion > 0)
+    }
+
+    fn after(&self, last: &Bits, capacity: u64) -> Result<Bits> {
+        Bits::sized(capacity, last.error * TIGHTENING)
+    }
+
+    fn share(&self, shape: &Bits) -> f64 {
+        shape.error
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Bits {
+    capacity: u64,
+    error: f64,
+    bits_per_item: f64,
+    bits: Divisor,
+    hashes: u32,
+}
+
+impl Bits {
+    // The constants are RedisBloom's own roundings, and `ln` is the platform's, as it is there.
+    #[allow(clippy::approx_constant)]
+    fn sized(capacity: u64, error: f64) -> Result<Self> {
+        if error == 0.0 {
+            return Err(Error::CannotGrow("its error rate cannot be halved again"));
+        }
+        let bits_per_item = -error.ln() / 0.480453013918201;
+        let bits = ((capacity as f64 * bits_per_item) as u64).max(1).next_multiple_of(64);
+        let hashes = (0.693147180559945 * bits_per_item).ceil() as u32;
+        Ok(Self { capacity, error, bits_per_item, bits: Divisor::new(bits), hashes })
+    }
+
+    fn decode(capacity: u64, error: f64, per_item: f64, bits: u64, hashes: u32) -> Result<Self> {
+        ensure(error > 0.0 && error < 1.0, "an error rate is out of range")?;
+        ensure((1..=MAX_HASHES).contains(&hashes), "a hash count is out of range")?;
+        ensure(bits > 0 && bits.is_multiple_of(8), "a bit count is not a number of bytes")?;
+        ensure(bits / 8 <= MAX_VALUE_BYTES as u64, "a bit count is out of range")?;
+        Ok(Self { capacity, error, bits_per_item: per_item, bits: Divisor::new(bits), hashes })
+    }
+
+    #[inline(always)]
+    fn pick(&self, hash: Hash, round: u32) -> (usize, usize) {
+        let bit = self.bits.remainder(hash.0.wrapping_add(hash.1.wrapping_mul(round.into())));
+        ((bit / 8) as usize, (bit % 8) as usize)
+    }
+}
+
+fn check_unrounded(n2: u64) -> Result<()> {
+    if n2 == 0 { Ok(()) } else { Err(Error::unsupported(format!("a Bloom filter with n2 {n2}"))) }
+}
+
+impl Shape for Bits {
+    type Bits = Box<[u8]>;
+    type Spot<'a> = (&'a u8, usize);
+
+    const EAGER_ROUNDS: u32 = 3;
+
+    #[inline(always)]
+    fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    #[inline(always)]
+    fn rounds(&self) -> u32 {
+        self.hashes
+    }
+
+    fn hashes(&self) -> u32 {
+        self.hashes
+    }
+
+    #[inline]
+    fn bytes(&self) -> usize {
+        (self.bits.get() / 8) as usize
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        charged(self.bytes())
+    }
+
+    fn error_with(&self, items: u64) -> f64 {
+        let hashes = f64::from(self.hashes);
+        libm::pow(-libm::expm1(-hashes * items as f64 / self.bits.get() as f64), hashes)
+    }
+
+    fn allocate(&self, supply: &mut Supply) -> Result<Box<[u8]>> {
+        supply.whole(self.bytes())
+    }
+
+    fn relocate(bits: &mut Box<[u8]>, mover: &mut Mover) {
+        mover.slice(bits);
+    }
+
+    #[inline(always)]
+    fn nowhere<'a>() -> Self::Spot<'a> {
+        (&0, 0)
+    }
+
+    #[inline(always)]
+    fn aim<'a>(&self, bits: &'a Box<[u8]>, hash: Hash, round: u32) -> Self::Spot<'a> {
+        let (byte, bit) = self.pick(hash, round);
+        (&bits[byte], bit)
+    }
+
+    #[inline(always)]
+    fn prefetch((byte, _): Self::Spot<'_>) {
+        prefetch(byte);
+    }
+
+    #[inline(always)]
+    fn is_set(&self, (byte, bit): Self::Spot<'_>) -> bool {
+        byte.view_bits::<Lsb0>().get(bit % 8).is_some_and(|bit| *bit)
+    }
+
+    #[inline(always)]
+    fn set(&self, bits: &mut Box<[u8]>, hash: Hash, round: u32) {
+        let (byte, bit) = self.pick(hash, round);
+        bits[byte].view_bits_mut::<Lsb0>().set(bit, true);
+    }
+}
+
+impl Chain<RedisBloom> {
+    pub fn save(&self, sink: &mut dyn Sink) {
+        let (plan, count) = (&self.plan, self.subs.len() as u64);
+        for field in [self.items(), count, plan.options(), plan.expansion.into()] {
+            sink.unsigned(field);
+        }
+        for SubFilter { shape, bits, items } in self.subs.iter() {
+            sink.unsigned(shape.capacity);
+            sink.double(shape.error);
+            sink.unsigned(shape.hashes.into());
+            sink.double(shape.bits_per_item);
+            sink.unsigned(shape.bits.get());
+            sink.unsigned(0);
+            sink.bytes(bits);
+            sink.unsigned(*items);
+        }
+    }
+
+    pub fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
+        let (items, count) = (source.unsigned()?, source.unsigned()?);
+        let plan = RedisBloom::decode(source.unsigned()?, source.unsigned()?)?;
+        let mut held = 0;
+        let chain = Self::decode(plan, count, |_| {
+            let (capacity, error) = (source.unsigned()?, source.double()?);
+            let (hashes, per_item) = (narrow(source.unsigned()?)?, source.double()?);
+            let bits = source.unsigned()?;
+            check_unrounded(source.unsigned()?)?;
+            let shape = Bits::decode(capacity, error, per_item, bits, hashes)?;
+            let sub = SubFilter::new(shape, &mut Supply::stored(source, budget, held))?;
+            held += shape.memory();
+            sub.with_items(source.unsigned()?)
+        })?;
+        chain.counting(items)
+    }
+
+    pub fn header(&self) -> Vec<u8> {
+        let mut header = Writer::default();
+        header.u64(self.items()).u32(self.subs.len() as u32);
+        header.u32(self.plan.options() as u32).u32(self.plan.expansion.into());
+        for SubFilter { shape, items, .. } in self.subs.iter() {
+            header.u64(shape.bytes() as u64).u64(shape.bits.get()).u64(*items);
+            header.f64(shape.error).f64(shape.bits_per_item);
+            header.u32(shape.hashes).u64(shape.capacity).u8(0);
+        }
+        header.0
+    }
+
+    pub fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
+        const SUB_FILTER_BYTES: usize = 53;
+        let mut header = Reader(header);
+        let (items, count) = (header.u64()?, header.u32()?);
+        let (options, expansion) = (header.u32()?, header.u32()?);
+        ensure(header.0.len() == count as usize * SUB_FILTER_BYTES, "its length is wrong")?;
+        let plan = RedisBloom::decode(options.into(), expansion.into())?;
+        let chain = Self::decode(plan, count.into(), |_| {
+            let (bytes, bits, items) = (header.u64()?, header.u64()?, header.u64()?);
+            let (error, per_item) = (header.f64()?, header.f64()?);
+            let (hashes, capacity) = (header.u32()?, header.u64()?);
+            check_unrounded(header.u8()?.into())?;
+            ensure(bytes == bits / 8, "a sub-filter's bytes and bits disagree")?;
+            let shape = Bits::decode(capacity, error, per_item, bits, hashes)?;
+            SubFilter::new(shape, supply)?.with_items(items)
+        })?;
+        chain.counting(items)
+    }
+
+    fn counting(self, items: u64) -> Result<Self> {
+        ensure(self.items() == items, "the item counts do not add up").map(|()| self)
+    }
+}

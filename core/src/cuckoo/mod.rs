@@ -1,0 +1,266 @@
+//! A cuckoo filter (Fan, Andersen, Kaminsky and Mitzenmacher, 2014) that grows.
+//!
+//! A table is an array of buckets of a few slots. An item is a short fingerprint in one of two
+//! buckets, and either bucket can be computed from the other and the fingerprint, so a
+//! fingerprint can be moved to make room. A filter that runs out of room appends a table.
+//!
+//! Invariant: two items that collide in a table collide in every older one, and a delete takes
+//! the newest match. If that slot was another item's, the other item matches the slot that the
+//! deleted one left in the same or an older table. So a delete never loses another item.
+//!
+//! | Module       | Job |
+//! |--------------|-----|
+//! | `table`      | Slots of any width, and eviction |
+//! | `filter`     | Lookups, adds, deletes and growth over the tables, for any layout |
+//! | `native`     | Our layout: sized for an error rate, with exact counts for repeated items |
+//! | `redisbloom` | RedisBloom's layout and encoding |
+
+mod filter;
+mod native;
+mod redisbloom;
+mod table;
+
+use self::filter::Filter;
+use self::native::Native;
+use self::redisbloom::RedisBloom;
+use crate::batch;
+use crate::budget::Budget;
+use crate::codec::{Sink, Source};
+use crate::storage::{Mover, Supply, charged};
+use crate::transfer::{Chunked, save_parts};
+use crate::{Error, Format, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
+
+/// A higher rate is taken as this one.
+pub const MAX_ERROR: f64 = 0.25;
+pub const MIN_ERROR: f64 = 1e-9;
+/// RedisBloom's own limit.
+pub const MAX_TABLES: usize = 65_535;
+
+/// What is not given is the layout's choice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Params {
+    pub layout: Layout,
+    pub capacity: u64,
+    pub bucket_size: Option<u8>,
+    pub max_iterations: Option<u16>,
+    /// The next table's size over the last one's. 0 means that there is no next.
+    pub expansion: Option<u16>,
+    pub error: Option<f64>,
+}
+
+impl Params {
+    pub fn new(layout: Layout, capacity: u64) -> Self {
+        Self {
+            layout,
+            capacity,
+            bucket_size: None,
+            max_iterations: None,
+            expansion: None,
+            error: None,
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        let in_range = (1..=MAX_CAPACITY).contains(&self.capacity)
+            && self.bucket_size != Some(0)
+            && self.max_iterations != Some(0)
+            && self.expansion.is_none_or(|expansion| expansion <= MAX_EXPANSION)
+            && self.error.is_none_or(|error| (MIN_ERROR..1.0).contains(&error));
+        match self.layout {
+            _ if !in_range => Err(Error::invalid("a parameter is out of range")),
+            Layout::RedisBloom if self.error.is_some() => {
+                Err(Error::invalid("ERROR needs the native layout"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// How a batch is added.
+#[derive(Clone, Copy)]
+pub struct Adding<'a> {
+    /// Skip an item that seems to be there.
+    pub if_absent: bool,
+    /// Whether a native filter with this many tables may have another.
+    pub may_grow: &'a dyn Fn(usize) -> bool,
+    pub budget: &'a dyn Budget,
+}
+
+/// What became of one item of a batch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    #[default]
+    Added,
+    Present,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Info {
+    /// Of the first table.
+    pub buckets: u64,
+    pub tables: usize,
+    pub items: u64,
+    /// Since the last compaction.
+    pub deletes: u64,
+    pub bucket_size: u8,
+    pub expansion: u16,
+    pub max_iterations: u16,
+    pub error: Option<f64>,
+}
+
+pub struct Cuckoo(Kind);
+
+enum Kind {
+    Native(Filter<Native>),
+    RedisBloom(Filter<RedisBloom>),
+}
+
+/// Calls a method that both kinds have.
+macro_rules! any_kind {
+    ($kind:expr, $filter:ident => $call:expr) => {
+        match $kind {
+            Kind::Native($filter) => $call,
+            Kind::RedisBloom($filter) => $call,
+        }
+    };
+}
+
+impl Cuckoo {
+    const BOXED: usize = charged(size_of::<Self>());
+
+    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
+        params.check()?;
+        let supply = &mut Supply::zeroed(budget, Self::BOXED);
+        Ok(Self(match params.layout {
+            Layout::Native => Kind::Native(Native::filter(&params, supply)?),
+            Layout::RedisBloom => Kind::RedisBloom(RedisBloom::filter(&params, supply)?),
+        }))
+    }
+
+    /// Tells `answer`, a block at a time, whether each item may be in the filter.
+    #[inline]
+    pub fn may_contain<'a>(
+        &self,
+        items: impl Iterator<Item = &'a [u8]>,
+        answer: impl FnMut(&[bool]),
+    ) {
+        let lookup = |block: &[&[u8]], found: &mut [bool]| {
+            any_kind!(&self.0, filter => filter.may_contain(block, found));
+        };
+        batch::answers(items, lookup, answer);
+    }
+
+    /// Tries every item, and returns why the last refused one was refused.
+    #[inline]
+    pub fn add<'a>(
+        &mut self,
+        items: impl Iterator<Item = &'a [u8]>,
+        adding: Adding,
+        answer: impl FnMut(&[Outcome]),
+    ) -> Option<Error> {
+        let mut refusal = None;
+        let add = |block: &[&[u8]], outcomes: &mut [Outcome]| {
+            any_kind!(&mut self.0, filter => filter.add(block, adding, outcomes, &mut refusal));
+        };
+        batch::answers(items, add, answer);
+        refusal
+    }
+
+    /// Never less than the times that the item was added and not deleted.
+    pub fn count(&self, item: &[u8]) -> u64 {
+        any_kind!(&self.0, filter => filter.count(item))
+    }
+
+    /// Removes one copy. Deleting an item that was never added may remove another.
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        any_kind!(&mut self.0, filter => filter.delete(item))
+    }
+
+    /// Moves fingerprints into older tables, and frees the newest ones that this empties.
+    pub fn compact(&mut self) {
+        match &mut self.0 {
+            Kind::Native(filter) => filter.compact(),
+            Kind::RedisBloom(filter) => filter.compact(true),
+        }
+    }
+
+    #[inline]
+    pub fn info(&self) -> Info {
+        any_kind!(&self.0, filter => filter.info())
+    }
+}
+
+impl Value for Cuckoo {
+    const FORMATS: &'static [Format] =
+        &[Format { name: "IBcuckoo-", version: 1 }, Format { name: "MBbloomCF", version: 4 }];
+
+    fn format(&self) -> usize {
+        self.layout() as usize
+    }
+
+    fn save(&self, sink: &mut dyn Sink) {
+        match &self.0 {
+            Kind::Native(_) => save_parts(self, sink),
+            Kind::RedisBloom(filter) => filter.save(sink),
+        }
+    }
+
+    fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
+        Ok(Self(match Layout::ALL[format] {
+            Layout::Native => {
+                let header = source.bytes()?;
+                Kind::Native(Native::decode(&header, &mut Supply::stored(source, budget, 0))?)
+            }
+            Layout::RedisBloom => Kind::RedisBloom(RedisBloom::load(source, budget)?),
+        }))
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        any_kind!(&self.0, filter => filter.memory())
+    }
+
+    fn relocate(&mut self, mover: &mut Mover) {
+        any_kind!(&mut self.0, filter => filter.tables.relocate(mover, |table, mover| {
+            table.slots.relocate(mover);
+        }));
+    }
+}
+
+impl Chunked for Cuckoo {
+    const PARTIAL: Format = Format { name: "IBpartCF-", version: 1 };
+
+    fn layout(&self) -> Layout {
+        if matches!(self.0, Kind::Native(_)) { Layout::Native } else { Layout::RedisBloom }
+    }
+
+    fn header(&self) -> Vec<u8> {
+        any_kind!(&self.0, filter => filter.header())
+    }
+
+    fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
+        Ok(Self(match native::MAGIC.starts(header) {
+            true => Kind::Native(Native::decode(header, supply)?),
+            false => Kind::RedisBloom(RedisBloom::decode(header, supply)?),
+        }))
+    }
+
+    fn parts(&self) -> Vec<&[u8]> {
+        let tables = any_kind!(&self.0, filter => &filter.tables);
+        tables.iter().flat_map(|table| table.slots.parts()).collect()
+    }
+
+    fn parts_mut(&mut self) -> Vec<&mut [u8]> {
+        let tables = any_kind!(&mut self.0, filter => &mut filter.tables);
+        tables.iter_mut().flat_map(|table| table.slots.parts_mut()).collect()
+    }
+
+    /// Any write may move a fingerprint from a chunk not yet given into one that has been.
+    fn stamp(&self) -> u64 {
+        match &self.0 {
+            Kind::Native(filter) => filter.stamp(),
+            Kind::RedisBloom(_) => 0,
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Quantiles of a stream: a merging t-digest (Dunning and Ertl, 2019), in RedisBloom's format.
+//!
+//! A digest is a list of nodes, each a mean and a weight, in order of mean. A value arrives as a
+//! node of weight 1. When the list is full, neighbours are joined, into nodes that are the smaller
+//! the nearer they are to either end, so that the tails stay exact.
+//!
+//! Invariant: the digest is its list, and nothing else. New values wait unsorted in `pending`,
+//! but sorting them in gives the same list whenever it is done, and joining depends only on the
+//! list's length. So a query, a save or a reload changes no later answer.
+//!
+//! | Module     | Job |
+//! |------------|-----|
+//! | `nodes`    | The sorted list, and joining |
+//! | `query`    | Quantiles, ranks and means |
+//! | `encoding` | RedisBloom's snapshot format |
+
+mod encoding;
+mod nodes;
+mod query;
+
+use std::borrow::Cow;
+
+use self::nodes::{Node, Sortable};
+pub use self::query::Distribution;
+use crate::budget::Budget;
+use crate::storage::charged;
+use crate::{Error, Result};
+
+pub const DEFAULT_COMPRESSION: u32 = 100;
+pub const MAX_COMPRESSION: u32 = 1_000_000;
+/// Weights are saved as doubles, which count exactly up to here.
+const MAX_WEIGHT: u64 = 1 << 53;
+
+#[derive(Clone)]
+pub struct TDigest {
+    compression: u32,
+    /// Its extremes already cover `pending`.
+    sorted: Distribution,
+    pending: Vec<Sortable>,
+    compressions: u64,
+}
+
+impl TDigest {
+    const BOXED: usize = charged(size_of::<Self>());
+
+    pub fn new(compression: u32, budget: &dyn Budget) -> Result<Self> {
+        if !(1..=MAX_COMPRESSION).contains(&compression) {
+            let message = format!("compression must be in the range [1, {MAX_COMPRESSION}]");
+            return Err(Error::invalid(message));
+        }
+        let digest = Self::empty(compression);
+        // The arrays grow as they are needed, but the budget must allow for their full size.
+        let sizes = [size_of::<Node>(), size_of::<Sortable>()];
+        budget.admit(Self::BOXED, sizes.map(|size| charged(digest.limit() * size)).iter().sum())?;
+        Ok(digest)
+    }
+
+    fn empty(compression: u32) -> Self {
+        let sorted = Distribution { nodes: Vec::new(), min: f64::MAX, max: f64::MIN };
+        Self { compression, sorted, pending: Vec::new(), compressions: 0 }
+    }
+
+    pub fn reset(&mut self) {
+        *self = Self::empty(self.compression);
+    }
+
+    pub fn compression(&self) -> u32 {
+        self.compression
+    }
+
+    pub fn compressions(&self) -> u64 {
+        self.compressions
+    }
+
+    pub fn capacity(&self) -> usize {
+        6 * self.compression as usize + 10
+    }
+
+    /// The most nodes that RedisBloom can load and then add to.
+    fn limit(&self) -> usize {
+        self.capacity() - 2
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.sorted.nodes.len() + self.pending.len()
+    }
+
+    pub fn observations(&self) -> u64 {
+        nodes::total(&self.sorted.nodes) + self.pending.len() as u64
+    }
+
+    /// The least and the greatest value, if there is any.
+    pub fn range(&self) -> Option<(f64, f64)> {
+        (self.nodes() > 0).then_some((self.sorted.min, self.sorted.max))
+    }
+
+    pub fn add(&mut self, mut values: &[f64]) -> Result<()> {
+        if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+            return Err(Error::invalid("val parameter needs to be a finite number"));
+        }
+        if self.observations() + values.len() as u64 > MAX_WEIGHT {
+            return Err(Error::Overflow);
+        }
+        while !values.is_empty() {
+            if self.nodes() >= self.limit() {
+                self.compress();
+            }
+            let room = self.limit() - self.nodes();
+            let (now, later) = values.split_at(room.min(values.len()));
+            nodes::reserve(&mut self.pending, now.len(), room);
+            for value in now {
+                // Adding zero turns -0 into 0, so that equal values are identical.
+                let value = value + 0.0;
+                self.sorted.min = if value < self.sorted.min { value } else { self.sorted.min };
+                self.sorted.max = if value > self.sorted.max { value } else { self.sorted.max };
+                self.pending.push(Sortable::new(value));
+            }
+            values = later;
+        }
+        Ok(())
+    }
+
+    fn sort_in(&mut self) {
+        if !self.pending.is_empty() {
+            let room = self.limit().saturating_sub(self.sorted.nodes.len());
+            nodes::reserve(&mut self.sorted.nodes, self.pending.len(), room);
+            nodes::sort_in(&mut self.sorted.nodes, &mut self.pending);
+        }
+    }
+
+    fn all_nodes(&self) -> Cow<'_, [Node]> {
+        if self.pending.is_empty() {
+            return Cow::Borrowed(&self.sorted.nodes);
+        }
+        let mut nodes = self.sorted.nodes.clone();
+        nodes::sort_in(&mut nodes, &mut self.pending.clone());
+        Cow::Owned(nodes)
+    }
+
+    fn compress(&mut self) {
+        self.sort_in();
+        let most = self.limit() * 2 / 3;
+        nodes::compress(&mut self.sorted.nodes, self.compression, most);
+        self.compressions = self.compressions.saturating_add(1);
+    }
+
+    /// The digest, ready for queries, if it has any value. This only rearranges memory.
+    pub fn distribution(&mut self) -> Option<&Distribution> {
+        self.sort_in();
+        (self.nodes() > 0).then_some(&self.sorted)
+    }
+
+    /// A digest of all the values of `sources`.
+    pub fn merged(compression: u32, sources: &[&Self], budget: &dyn Budget) -> Result<Self> {
+        let mut merged = Self::new(compression, budget)?;
+        let weights = sources.iter().map(|source| u128::from(source.observations()));
+        if weights.sum::<u128>() > MAX_WEIGHT.into() {
+            return Err(Error::Overflow);
+        }
+        for source in sources {
+            // Many sources are joined as they come, which bounds the memory that this takes.
+            if merged.sorted.nodes.len() > 16 * merged.limit() {
+                merged.compress();
+            }
+            merged.sorted.nodes = nodes::union(&merged.sorted.nodes, &source.all_nodes());
+            (merged.sorted.min, merged.sorted.max) = (
+                merged.sorted.min.min(source.sorted.min),
+                merged.sorted.max.max(source.sorted.max),
+            );
+        }
+        Ok(merged.within_limit())
+    }
+
+    fn within_limit(mut self) -> Self {
+        if self.nodes() > self.limit() {
+            self.compress();
+        }
+        self.sorted.nodes.shrink_to_fit();
+        self
+    }
+}

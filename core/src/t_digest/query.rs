@@ -1,0 +1,133 @@
+//! Quantiles, ranks and means.
+//!
+//! A node of weight 1 is a value, and holds its whole rank. A heavier node's mean stands at the
+//! middle of its ranks, and values are interpolated between those anchors, and out to the least
+//! and the greatest value.
+
+use super::nodes::{Node, between, start, total};
+
+/// A digest's sorted nodes and its extremes. One is only lent out when it has a value.
+#[derive(Clone)]
+pub struct Distribution {
+    pub(super) nodes: Vec<Node>,
+    pub(super) min: f64,
+    pub(super) max: f64,
+}
+
+/// A value, and the ranks over which the distribution stands at it.
+#[derive(Clone, Copy)]
+struct Anchor {
+    value: f64,
+    from: f64,
+    to: f64,
+}
+
+impl Distribution {
+    fn observations(&self) -> u64 {
+        total(&self.nodes)
+    }
+
+    fn total(&self) -> f64 {
+        self.observations() as f64
+    }
+
+    fn anchor(&self, index: usize) -> Anchor {
+        let Node { mean: value, end } = self.nodes[index];
+        let (from, to) = (start(&self.nodes, index) as f64, end as f64);
+        match to - from > 1.0 {
+            true => Anchor { value, from: from.midpoint(to), to: from.midpoint(to) },
+            false => Anchor { value, from, to },
+        }
+    }
+
+    /// The anchors on either side of the gap before the node at `index`.
+    fn gap(&self, index: usize) -> (Anchor, Anchor) {
+        let total = self.total();
+        let least = Anchor { value: self.min, from: 0.0, to: self.anchor(0).from.min(1.0) };
+        let low = index.checked_sub(1).map_or(least, |index| self.anchor(index));
+        if index < self.nodes.len() {
+            return (low, self.anchor(index));
+        }
+        (low, Anchor { value: self.max, from: low.to.max(total - 1.0), to: total })
+    }
+
+    fn at_rank(&self, rank: f64) -> f64 {
+        if rank < 1.0 || rank >= self.total() - 1.0 {
+            return if rank < 1.0 { self.min } else { self.max };
+        }
+        let index = self.nodes.partition_point(|node| node.end <= rank as u64);
+        let own = self.anchor(index);
+        if (own.from..own.to).contains(&rank) {
+            return own.value;
+        }
+        let (low, high) = self.gap(index + usize::from(rank >= own.to));
+        between(low.value, high.value, (rank - low.to) / (high.from - low.to))
+    }
+
+    /// `part` is in [0, 1].
+    pub fn quantile(&self, part: f64) -> f64 {
+        self.at_rank(part * self.total())
+    }
+
+    /// The value with this many below it, or infinity.
+    pub fn by_rank(&self, rank: u64) -> f64 {
+        if rank < self.observations() { self.at_rank(rank as f64) } else { f64::INFINITY }
+    }
+
+    /// The value with this many above it, or minus infinity.
+    pub fn by_reverse_rank(&self, rank: u64) -> f64 {
+        let below = (self.observations() - 1).checked_sub(rank);
+        below.map_or(f64::NEG_INFINITY, |rank| self.by_rank(rank))
+    }
+
+    /// The values below `value`, and half of those that equal it.
+    fn below(&self, value: f64) -> f64 {
+        if value < self.min || value > self.max {
+            return if value < self.min { 0.0 } else { self.total() };
+        }
+        let first = self.nodes.partition_point(|node| node.mean < value);
+        if self.nodes.get(first).is_some_and(|node| node.mean == value) {
+            let after = first + self.nodes[first..].partition_point(|node| node.mean == value);
+            return (start(&self.nodes, first) as f64).midpoint(start(&self.nodes, after) as f64);
+        }
+        let (low, high) = self.gap(first);
+        if let Some(extreme) = [low, high].into_iter().find(|anchor| anchor.value == value) {
+            return extreme.from.midpoint(extreme.to);
+        }
+        // Halved, because the difference of two doubles may overflow.
+        let part = (value / 2.0 - low.value / 2.0) / (high.value / 2.0 - low.value / 2.0);
+        between(low.to, high.from, part)
+    }
+
+    pub fn cdf(&self, value: f64) -> f64 {
+        self.below(value) / self.total()
+    }
+
+    /// -1 below the least value. Halves are rounded down.
+    pub fn rank(&self, value: f64) -> i64 {
+        if value < self.min { -1 } else { (self.below(value) - 0.5).ceil() as i64 }
+    }
+
+    /// -1 above the greatest value. Halves are rounded down.
+    pub fn reverse_rank(&self, value: f64) -> i64 {
+        if value > self.max { -1 } else { (self.total() - self.below(value) - 0.5).ceil() as i64 }
+    }
+
+    /// The mean of the values between two quantiles, where 0 <= `low` < `high` <= 1.
+    pub fn trimmed_mean(&self, low: f64, high: f64) -> f64 {
+        let from = ((low * self.total()) as u64).min(self.observations() - 1);
+        let to = ((high * self.total()).ceil() as u64).max(from + 1);
+        let first = self.nodes.partition_point(|node| node.end <= from);
+        let last = self.nodes.partition_point(|node| node.end < to);
+        let sum = |unit: f64| {
+            let mut start = from;
+            let terms = self.nodes[first..=last].iter().map(|node| {
+                let weight = node.end.min(to) - std::mem::replace(&mut start, node.end);
+                node.mean * unit * weight as i64 as f64
+            });
+            terms.sum::<f64>()
+        };
+        let count = (to - from) as f64;
+        Some(sum(1.0) / count).filter(|mean| mean.is_finite()).unwrap_or_else(|| sum(1.0 / count))
+    }
+}

@@ -1,0 +1,218 @@
+//! The most frequent items of a stream: HeavyKeeper (Gong et al., 2018), in RedisBloom's layout.
+//!
+//! A cell is a fingerprint and a count. An item adds to the cells that are empty or its own, and
+//! wears down the others: each unit of its weight takes 1 from a count c with probability
+//! decay^c, and it takes over a cell that reaches 0. So rare items cannot hold a cell, and
+//! frequent ones cannot lose it. An item's estimate is the highest count among its own cells.
+//!
+//! Invariant: all randomness comes from a generator whose state is saved with the sketch, so a
+//! replica or a reloaded key makes the same draws.
+//!
+//! | Module     | Job |
+//! |------------|-----|
+//! | `decay`    | The draws that wear a count down |
+//! | `list`     | The k leaders: a heap with an index |
+//! | `encoding` | RedisBloom's snapshot format |
+
+mod decay;
+mod encoding;
+mod list;
+
+use self::decay::{Decay, Random};
+use self::list::List;
+use crate::batch;
+use crate::budget::Budget;
+use crate::cpu::dispatch;
+use crate::grid::{Grid, Places};
+use crate::hash::murmur32;
+use crate::storage::{Supply, charged};
+use crate::{Error, Result, Value};
+
+pub const MAX_K: u32 = 10_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Params {
+    pub k: u32,
+    pub width: u64,
+    pub depth: u64,
+    pub decay: f64,
+}
+
+impl Params {
+    /// RedisBloom's defaults, whose 56 cells cannot tell many more than ten leaders apart.
+    pub fn redisbloom(k: u32) -> Self {
+        Self { k, width: 8, depth: 7, decay: 0.9 }
+    }
+
+    /// Wide enough to find the top k of a skewed stream.
+    pub fn for_k(k: u32) -> Self {
+        let width = libm::ceil(2.0 * f64::from(k) * libm::log(k.into())) as u64;
+        Self { width: width.max(8), ..Self::redisbloom(k) }
+    }
+}
+
+/// The item that an add pushed off the list, if any.
+pub type Expelled<'a> = Option<&'a [u8]>;
+
+pub struct TopK {
+    grid: Grid<8>,
+    decay: Decay,
+    random: Random,
+    list: List,
+}
+
+#[inline(always)]
+fn fingerprint(item: &[u8]) -> u32 {
+    murmur32(item, [1919])[0]
+}
+
+/// A cell's fingerprint and count.
+#[inline(always)]
+fn unpack(cell: [u8; 8]) -> (u32, u32) {
+    let cell = u64::from_le_bytes(cell);
+    (cell as u32, (cell >> 32) as u32)
+}
+
+#[inline(always)]
+fn pack(print: u32, count: u32) -> [u8; 8] {
+    (u64::from(print) | u64::from(count) << 32).to_le_bytes()
+}
+
+impl TopK {
+    const BOXED: usize = charged(size_of::<Self>());
+
+    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
+        let Params { k, width, depth, decay } = check(params)?;
+        let supply = &mut Supply::zeroed(budget, Self::BOXED);
+        supply.reserve(List::memory_for(k))?;
+        let grid = Grid::new(width, depth, supply)?;
+        Ok(Self { grid, decay: Decay::new(decay), random: Random(0), list: List::new(k)? })
+    }
+
+    pub fn params(&self) -> Params {
+        let (width, depth) = (self.grid.width().into(), self.grid.depth().into());
+        Params { k: self.list.k(), width, depth, decay: self.decay.rate() }
+    }
+
+    /// Whether the budget allows for these items' text, should they all be listed.
+    #[inline]
+    pub fn admit(&self, pairs: &[(&[u8], u32)], budget: &dyn Budget) -> Result<()> {
+        let (mut all, mut longest) = (0, 0);
+        for (item, _) in pairs {
+            (all, longest) = (all + item.len(), longest.max(item.len()));
+        }
+        budget.admit(self.memory(), all.min(charged(longest) * self.list.k() as usize))
+    }
+
+    /// Counts each item with its weight.
+    pub fn add(&mut self, pairs: &[(&[u8], u32)], answer: &mut dyn FnMut(Expelled)) {
+        dispatch(
+            #[inline(always)]
+            || {
+                Grid::visit(
+                    self,
+                    |top| &top.grid,
+                    pairs.iter().map(|pair| pair.0),
+                    #[inline(always)]
+                    |top, position, places| {
+                        let (item, weight) = pairs[position];
+                        let print = fingerprint(item);
+                        let estimate = match weight {
+                            1 => top.count_once(print, places),
+                            _ => top.count_many(print, weight, places),
+                        };
+                        answer(top.list.offer(item, estimate).as_deref());
+                    },
+                );
+            },
+        );
+    }
+
+    /// The common case of `count_many`, without a branch that depends on a cell or a draw.
+    #[inline(always)]
+    fn count_once(&mut self, print: u32, places: Places) -> u32 {
+        use std::hint::select_unpredictable as select;
+        let (cells, mut random, mut estimate) = (self.grid.cells_mut(), self.random, 0);
+        for place in places {
+            let (owner, count) = unpack(cells[place]);
+            let worn = count.saturating_sub(self.decay.wears(count, &mut random).into());
+            let kept = select(owner == print, count, worn);
+            let is_ours = (owner == print) | (worn == 0);
+            let count = kept.saturating_add(is_ours.into());
+            cells[place] = pack(select(is_ours, print, owner), count);
+            estimate = estimate.max(select(is_ours, count, 0));
+        }
+        self.random = random;
+        estimate
+    }
+
+    fn count_many(&mut self, print: u32, weight: u32, places: Places) -> u32 {
+        let (cells, mut estimate) = (self.grid.cells_mut(), 0);
+        for place in places.filter(|_| weight > 0) {
+            let (owner, count) = match unpack(cells[place]) {
+                (owner, count) if owner == print || count == 0 => {
+                    (print, count.saturating_add(weight))
+                }
+                (owner, count) => match self.decay.wear_down(count, weight, &mut self.random) {
+                    Ok(weight_left) => (print, weight_left),
+                    Err(count_left) => (owner, count_left),
+                },
+            };
+            cells[place] = pack(owner, count);
+            estimate = estimate.max(if owner == print { count } else { 0 });
+        }
+        estimate
+    }
+
+    /// Tells `answer` each item's estimate, which is never above its true count.
+    #[inline]
+    pub fn count<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
+        batch::answers(items, |block, counts| self.count_block(block, counts), answer);
+    }
+
+    fn count_block(&self, block: &[&[u8]], counts: &mut [u32]) {
+        dispatch(
+            #[inline(always)]
+            || {
+                Grid::visit(
+                    self,
+                    |top| &top.grid,
+                    block.iter().copied(),
+                    #[inline(always)]
+                    |top, item, places| {
+                        let print = fingerprint(block[item]);
+                        for (owner, count) in places.map(|place| unpack(top.grid.cells()[place])) {
+                            counts[item] = counts[item].max(count * u32::from(owner == print));
+                        }
+                    },
+                );
+            },
+        );
+    }
+
+    /// Tells `answer` whether each item is among the leaders.
+    #[inline]
+    pub fn lists<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[bool])) {
+        let lookup = |block: &[&[u8]], listed: &mut [bool]| {
+            block.iter().zip(listed).for_each(|(item, listed)| *listed = self.list.contains(item));
+        };
+        batch::answers(items, lookup, answer);
+    }
+
+    /// The leaders and their counts, highest first.
+    pub fn leaders(&self) -> Vec<(&[u8], u32)> {
+        let mut leaders: Vec<_> = self.list.records().filter(|&(_, count)| count > 0).collect();
+        leaders.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        leaders
+    }
+}
+
+fn check(params: Params) -> Result<Params> {
+    if !(1..=MAX_K).contains(&params.k) {
+        return Err(Error::invalid(format!("k must be in the range [1, {MAX_K}]")));
+    }
+    if !(params.decay > 0.0 && params.decay <= 1.0) {
+        return Err(Error::invalid("decay must be above 0 and at most 1"));
+    }
+    Ok(params)
+}

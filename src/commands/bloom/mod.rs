@@ -1,0 +1,236 @@
+//! `BF.*`
+
+mod add;
+mod bulk;
+mod creation;
+mod inspect;
+
+use ironbloom_core::bloom::Bloom;
+use ironbloom_core::transfer::Partial;
+
+use super::transfer::{self, stored_in_chunks};
+use super::{ITEM, LAYOUT, NOT_FOUND, NUMKEYS, SOURCES, items};
+use crate::error::{Error, Result};
+use crate::host::Access::{Merge, Read, Write};
+use crate::host::{Call, Command, Family, Param, Replay, Stats};
+
+stored_in_chunks!(Bloom, c"BF.LOADCHUNK");
+
+pub static FAMILY: Family = Family {
+    name: "bloom",
+    created: c"bloom.reserve",
+    commands: COMMANDS,
+    types: |types| types.register::<Bloom>().and(types.register::<Partial<Bloom>>()),
+    stats: Stats::new(),
+};
+
+/// `BF.RESERVE` and `BF.INSERT` share the options in the middle.
+macro_rules! creation_params {
+    ([$($before:expr),*], [$($after:expr),*]) => {
+        &[
+            $($before,)*
+            Param::integer("expansion").option("EXPANSION"),
+            Param::keyword("NONSCALING").optional(),
+            Param::integer("seconds").option("WINDOW"),
+            Param::integer("ttl").option("EX"),
+            Param::string("seed").option("SEED"),
+            Param::double("ratio").option("TIGHTENING"),
+            Param::integer("items").option("VALIDATESCALETO"),
+            LAYOUT,
+            $($after,)*
+        ]
+    };
+}
+
+const BULK_PARAMS: &[Param] = &[
+    Param::one_of("framing", &[Param::keyword("LINES"), Param::integer("bytes").after("WIDTH")]),
+    Param::keyword("BITMAP").optional(),
+    Param::string("data"),
+];
+
+const COMMANDS: &[Command] = &[
+    Command {
+        name: "bf.reserve",
+        access: Write,
+        arity: -4,
+        run: add::reserve,
+        summary: "Creates an empty Bloom filter",
+        params: creation_params!([Param::double("error_rate"), Param::integer("capacity")], []),
+    },
+    Command {
+        name: "bf.add",
+        access: Write,
+        arity: 3,
+        run: add::add,
+        summary: "Adds an item to a Bloom filter, creating the filter if it is missing",
+        params: &[ITEM],
+    },
+    Command {
+        name: "bf.madd",
+        access: Write,
+        arity: -3,
+        run: add::madd,
+        summary: "Adds items to a Bloom filter, creating the filter if it is missing",
+        params: &[ITEM.many()],
+    },
+    Command {
+        name: "bf.insert",
+        access: Write,
+        arity: -4,
+        run: add::insert,
+        summary: "Adds items to a Bloom filter, creating it with these options if it is missing",
+        params: creation_params!(
+            [Param::integer("capacity").option("CAPACITY"), Param::double("error").option("ERROR")],
+            [Param::keyword("NOCREATE").optional(), ITEM.many().after("ITEMS")]
+        ),
+    },
+    Command {
+        name: "bf.exists",
+        access: Read,
+        arity: 3,
+        run: |call| exists(call, false),
+        summary: "Tells whether an item may have been added to a Bloom filter",
+        params: &[ITEM],
+    },
+    Command {
+        name: "bf.mexists",
+        access: Read,
+        arity: -3,
+        run: |call| exists(call, true),
+        summary: "Tells whether each item may have been added to a Bloom filter",
+        params: &[ITEM.many()],
+    },
+    Command {
+        name: "bf.bulkadd",
+        access: Write,
+        arity: -4,
+        run: bulk::add,
+        summary: "Adds the lines or records of one argument to a Bloom filter",
+        params: BULK_PARAMS,
+    },
+    Command {
+        name: "bf.bulkexists",
+        access: Read,
+        arity: -4,
+        run: bulk::exists,
+        summary: "Looks up the lines or records of one argument in a Bloom filter",
+        params: BULK_PARAMS,
+    },
+    Command {
+        name: "bf.merge",
+        access: Merge,
+        arity: -4,
+        run: merge,
+        summary: "Makes a Bloom filter the union of itself and others that were reserved alike",
+        params: &[NUMKEYS, SOURCES],
+    },
+    Command {
+        name: "bf.rotate",
+        access: Write,
+        arity: 3,
+        run: rotate,
+        summary: "Brings a windowed Bloom filter up to a time; primaries send it to replicas",
+        params: &[Param::integer("unix-time-milliseconds")],
+    },
+    Command {
+        name: "bf.card",
+        access: Read,
+        arity: 2,
+        run: inspect::card,
+        summary: "Counts the distinct items added to a Bloom filter",
+        params: &[],
+    },
+    Command {
+        name: "bf.info",
+        access: Read,
+        arity: -2,
+        run: inspect::info,
+        summary: "Describes a Bloom filter",
+        params: &[Param::one_of("field", &inspect::FIELD_PARAMS).optional()],
+    },
+    Command {
+        name: "bf.debug",
+        access: Read,
+        arity: 2,
+        run: inspect::debug,
+        summary: "Describes each sub-filter of a Bloom filter",
+        params: &[],
+    },
+    Command {
+        name: "bf.scandump",
+        access: Read,
+        arity: 3,
+        run: scandump,
+        summary: "Gives the next chunk of a Bloom filter",
+        params: transfer::DUMP_PARAMS,
+    },
+    Command {
+        name: "bf.loadchunk",
+        access: Write,
+        arity: 4,
+        run: loadchunk,
+        summary: "Loads a chunk that BF.SCANDUMP gave",
+        params: transfer::LOAD_PARAMS,
+    },
+];
+
+#[inline(always)]
+fn exists(Call { key, args, keys, reply, server }: Call, as_array: bool) -> Result {
+    let filter = keys.read::<Bloom>(key)?;
+    if as_array {
+        reply.array(args.len());
+    }
+    match filter {
+        Some(filter) => {
+            filter.may_contain(items(args), &|| server.now(), |found| reply.booleans(found))
+        }
+        None => args.iter().for_each(|_| reply.boolean(false)),
+    }
+    Ok(())
+}
+
+fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
+    let count: usize = args[0].integer_in(1..).ok_or("ERR numkeys must be a positive integer")?;
+    if count != args.len() - 1 {
+        return Err("ERR numkeys does not match the number of source keys".into());
+    }
+    let (mut entry, sources) = keys.write_from::<Bloom>(key, &args[1..], NOT_FOUND)?;
+    let others: Vec<&Bloom> = sources.iter().flatten().map(|source| &**source).collect();
+    match entry.get() {
+        Some(filter) => filter.merge(&others, &server)?,
+        None => {
+            let mut filter = others[0].empty_like(&server)?;
+            filter.merge(&others, &server)?;
+            entry.create(filter);
+        }
+    }
+    drop(sources);
+    entry.commit(c"bloom.merge", Replay::verbatim);
+    reply.ok()
+}
+
+fn rotate(Call { key, args, mut keys, reply, server }: Call) -> Result {
+    let now = args[0].integer_in(..).ok_or("ERR the time must be in milliseconds since 1970")?;
+    let mut entry = keys.write::<Bloom>(key)?;
+    if entry.get().ok_or(NOT_FOUND)?.rotate(now, &server)? {
+        entry.commit(c"bloom.rotate", Replay::verbatim);
+    }
+    reply.ok()
+}
+
+fn scandump(Call { key, args, keys, reply, .. }: Call) -> Result {
+    let filter = keys.read::<Bloom>(key)?.ok_or(NOT_FOUND)?;
+    let cursor = args[0].integer().ok_or("Second argument must be numeric")?;
+    let filter = Some(&*filter).filter(|_| cursor >= 0);
+    transfer::dump(filter, cursor.unsigned_abs(), reply, |reply| reply.bytes(""))
+}
+
+fn loadchunk(call: Call) -> Result {
+    let cursor = call.args[0].integer().ok_or("ERR Second argument must be numeric")?;
+    let Ok(cursor @ 1..) = u64::try_from(cursor) else {
+        return Err(Error::Fixed(
+            "ERR the cursor must be the one that SCANDUMP returned with the chunk; 0 only ends a dump",
+        ));
+    };
+    transfer::load::<Bloom>(call, cursor, c"bloom.loadchunk", "ERR received bad data")
+}

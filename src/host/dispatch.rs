@@ -1,0 +1,149 @@
+//! The command table: one entry gives a command's handler, arity, flags, keys and help.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+
+use redis_module::raw::{self, RedisModuleString};
+
+use super::{Arg, Context, Family, Keys, OK, Param, Reply, Server, c_string, check, help};
+use crate::error::{Error, Result};
+
+/// One run of a command.
+pub struct Call<'c> {
+    /// The first argument, which is always a key.
+    pub key: &'c Arg,
+    /// Those after it. There are as many as the arity asks for.
+    pub args: &'c [Arg],
+    pub keys: Keys<'c>,
+    pub reply: Reply<'c>,
+    pub server: Server<'c>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// May take memory, so it is refused above `maxmemory`.
+    Write,
+    /// A write that only frees or rearranges memory.
+    Shrink,
+    /// A write with a count of source keys after the destination.
+    Merge,
+}
+
+pub struct Command {
+    pub name: &'static str,
+    pub access: Access,
+    /// As in `COMMAND INFO`: the name counts, and a negative number is a minimum.
+    pub arity: c_int,
+    /// It either replies or fails, never both.
+    pub run: fn(Call) -> Result,
+    pub summary: &'static str,
+    /// Those after the key.
+    pub params: &'static [Param],
+}
+
+type Entry = unsafe extern "C" fn(Context, *mut *mut RedisModuleString, c_int) -> c_int;
+
+/// The server tells a handler nothing about its command, so each has an entry point of its own.
+macro_rules! entries {
+    ($($row:literal)*) => { [$([
+        entry::<{ 8 * $row }>, entry::<{ 8 * $row + 1 }>, entry::<{ 8 * $row + 2 }>,
+        entry::<{ 8 * $row + 3 }>, entry::<{ 8 * $row + 4 }>, entry::<{ 8 * $row + 5 }>,
+        entry::<{ 8 * $row + 6 }>, entry::<{ 8 * $row + 7 }>,
+    ]),*] };
+}
+
+static ENTRIES: [[Entry; 8]; 10] = entries!(0 1 2 3 4 5 6 7 8 9);
+static COMMANDS: [OnceLock<&Command>; 80] = [const { OnceLock::new() }; 80];
+
+unsafe extern "C" fn entry<const SLOT: usize>(
+    ctx: Context,
+    argv: *mut *mut RedisModuleString,
+    argc: c_int,
+) -> c_int {
+    // SAFETY: the server gives `argc` strings that outlive this call.
+    run(ctx, SLOT, unsafe { Arg::list(argv.cast(), argc) });
+    OK
+}
+
+#[inline(never)]
+fn run(ctx: Context, slot: usize, argv: &[Arg]) {
+    let command = COMMANDS[slot].get().expect("a registered command");
+    // SAFETY: the context is this command's.
+    if command.access == Access::Merge
+        && unsafe { api!(RedisModule_IsKeysPositionRequest)(ctx) } != 0
+    {
+        return report_keys(ctx, argv);
+    }
+    let (reply, argc) = (Reply(ctx, PhantomData), argv.len() as c_int);
+    // Redis 6.2 does not check a module's arities.
+    let result = match argv {
+        [_, key, args @ ..] if argc == command.arity || (1..=argc).contains(&-command.arity) => {
+            let (keys, server) = (Keys(ctx, PhantomData), Server(ctx, PhantomData));
+            (command.run)(Call { key, args, keys, reply, server })
+        }
+        _ => Err(Error::Arity),
+    };
+    match result {
+        Ok(()) => {}
+        Err(Error::Arity) => {
+            reply.error(&format!("{} for '{}' command", Error::Arity, command.name).into())
+        }
+        Err(error) => reply.error(&error),
+    }
+}
+
+/// Cluster routing ignores key specs that have a count. This call has no client, and its
+/// arguments are unchecked.
+fn report_keys(ctx: Context, argv: &[Arg]) {
+    let count = argv.get(2).and_then(|count| count.integer_in(..=argv.len() - 3)).unwrap_or(0);
+    let sources = (3..3 + count).map(|position| (position, Access::Read));
+    for (position, access) in
+        [(1, Access::Merge)].into_iter().filter(|_| argv.len() > 1).chain(sources)
+    {
+        let (position, flags) = (position as c_int, help::key_flags(access) as c_int);
+        // SAFETY: the context is this request's, and the position is an argument's.
+        unsafe {
+            match raw::RedisModule_KeyAtPosWithFlags {
+                Some(report) => report(ctx, position, flags),
+                None => api!(RedisModule_KeyAtPos)(ctx, position),
+            }
+        }
+    }
+}
+
+pub(super) fn register(ctx: Context, family: &Family) -> Result<(), String> {
+    let category = c_string(family.name);
+    // SAFETY: the context is the loading one, and the server copies the name.
+    let add_category =
+        |add: unsafe extern "C" fn(_, _) -> _| unsafe { add(ctx, category.as_ptr()) } == OK;
+    let has_category = optional_api!(RedisModule_AddACLCategory).is_some_and(add_category);
+    for command in family.commands {
+        let slot = COMMANDS.iter().position(|slot| slot.set(command).is_ok());
+        let entry = ENTRIES.as_flattened()[slot.ok_or("the command table is full")?];
+        let (flags, categories) = match command.access {
+            Access::Read => (c"readonly", "read"),
+            Access::Write => (c"write deny-oom", "write"),
+            Access::Shrink => (c"write", "write"),
+            Access::Merge => (c"write deny-oom getkeys-api", "write"),
+        };
+        let name = c_string(command.name);
+        let refused = || format!("the command {}; does another module have it?", command.name);
+        // SAFETY: the context is the loading one, and the server copies the strings.
+        unsafe {
+            let create = api!(RedisModule_CreateCommand);
+            check(create(ctx, name.as_ptr(), Some(entry), flags.as_ptr(), 1, 1, 1), refused)?;
+            let Some(find) = raw::RedisModule_GetCommand else { continue };
+            let handle = find(ctx, name.as_ptr());
+            check(help::describe(handle, command), refused)?;
+            let Some(categorise) = raw::RedisModule_SetCommandACLCategories else { continue };
+            let own = if has_category { family.name } else { "" };
+            check(
+                categorise(handle, c_string(format!("{categories} {own}").trim()).as_ptr()),
+                refused,
+            )?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! What a write sends to replicas and the AOF.
+
+use std::ffi::CStr;
+use std::fmt::Display;
+use std::io::Write;
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use redis_module::raw::RedisModuleString;
+use smallvec::SmallVec;
+
+use super::{Arg, Context};
+
+/// The caller frees it.
+pub(super) fn new_string(bytes: &[u8]) -> *mut RedisModuleString {
+    // SAFETY: the server copies the bytes. Without a context it does not track the string.
+    unsafe { api!(RedisModule_CreateString)(null_mut(), bytes.as_ptr().cast(), bytes.len()) }
+}
+
+/// Only a committed write is given one.
+#[derive(Clone, Copy)]
+pub struct Replay<'a> {
+    pub(super) ctx: Context,
+    pub(super) key: &'a Arg,
+}
+
+impl<'a> Replay<'a> {
+    /// The client's own command. Right only if nothing local decided what it did.
+    pub fn verbatim(self) {
+        // SAFETY: the context is this command's.
+        unsafe { api!(RedisModule_ReplicateVerbatim)(self.ctx) };
+    }
+
+    /// Another command, with the key as its first argument.
+    pub fn command(self, name: &'static CStr) -> Line<'a> {
+        let (words, owned) = (SmallVec::new(), SmallVec::new());
+        let mut line = Line { ctx: self.ctx, name, words, owned, borrowed: PhantomData };
+        line.args([self.key]);
+        line
+    }
+}
+
+/// A command in the making.
+pub struct Line<'a> {
+    ctx: Context,
+    name: &'static CStr,
+    words: SmallVec<[*mut RedisModuleString; 16]>,
+    owned: SmallVec<[*mut RedisModuleString; 16]>,
+    borrowed: PhantomData<&'a Arg>,
+}
+
+impl<'a> Line<'a> {
+    pub fn args(&mut self, args: impl IntoIterator<Item = &'a Arg>) -> &mut Self {
+        self.words.extend(args.into_iter().map(|arg| arg.0));
+        self
+    }
+
+    pub fn bytes(&mut self, word: impl AsRef<[u8]>) -> &mut Self {
+        let word = new_string(word.as_ref());
+        self.words.push(word);
+        self.owned.push(word);
+        self
+    }
+
+    /// A double is written with the digits that give it back exactly.
+    pub fn number(&mut self, number: impl Display) -> &mut Self {
+        let mut text = SmallVec::<[u8; 32]>::new();
+        write!(text, "{number}").expect("writing to memory");
+        self.bytes(text)
+    }
+
+    pub fn option(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
+        match value {
+            Some(value) => self.bytes(name).number(value),
+            None => self,
+        }
+    }
+
+    pub fn send(&mut self) {
+        let (name, words) = (self.name.as_ptr(), &self.words);
+        // SAFETY: "v" takes an array of live strings and its length. The server retains them.
+        unsafe {
+            api!(RedisModule_Replicate)(self.ctx, name, c"v".as_ptr(), words.as_ptr(), words.len())
+        };
+    }
+}
+
+impl Drop for Line<'_> {
+    fn drop(&mut self) {
+        for &word in &self.owned {
+            // SAFETY: `bytes` made the string, and nothing else gives up this reference.
+            unsafe { api!(RedisModule_FreeString)(null_mut(), word) };
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The server's data types, with every callback derived from [`Value`].
+
+use std::ffi::{c_int, c_void};
+use std::ptr::{NonNull, null_mut};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use ironbloom_core::storage::Mover;
+use ironbloom_core::{Error, Value};
+use redis_module::raw::{
+    RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString, RedisModuleType,
+    RedisModuleTypeMethods,
+};
+
+use super::snapshot::Snapshot;
+use super::{Aof, Context, Family, Server, c_string, log};
+
+/// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
+const BYTES_PER_EFFORT: usize = 16 << 10;
+/// The version of the callbacks that Redis 6.2 knows.
+const METHODS_VERSION: u64 = 3;
+
+/// A value that keys can hold.
+pub trait Stored: Value {
+    fn family() -> &'static Family;
+
+    /// A static of this type's own.
+    fn slots() -> &'static TypeSlots;
+
+    /// The slots of the type that holds a half-loaded one.
+    fn partial_slots() -> Option<&'static TypeSlots> {
+        None
+    }
+
+    /// Writes commands that build the value again.
+    fn rewrite(&self, aof: &mut Aof) {
+        aof.restore(self);
+    }
+}
+
+/// The server's handle for each of a value's formats.
+pub struct TypeSlots([AtomicPtr<RedisModuleType>; 2]);
+
+impl TypeSlots {
+    pub const fn new() -> Self {
+        Self([const { AtomicPtr::new(null_mut()) }; 2])
+    }
+
+    pub(super) fn get(&self, format: usize) -> *mut RedisModuleType {
+        self.0[format].load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn has(&self, kind: *mut RedisModuleType) -> bool {
+        !kind.is_null() && self.0.iter().any(|slot| slot.load(Relaxed) == kind)
+    }
+}
+
+/// Registers types while the module loads.
+#[derive(Clone, Copy)]
+pub struct Types(pub(super) Context);
+
+impl Types {
+    pub fn register<T: Stored>(self) -> Result<(), String> {
+        let loaders = [load::<T, 0>, load::<T, 1>];
+        for (index, format) in T::FORMATS.iter().enumerate() {
+            let mut methods = RedisModuleTypeMethods {
+                version: METHODS_VERSION,
+                rdb_load: Some(loaders[index]),
+                rdb_save: Some(save::<T>),
+                aof_rewrite: Some(rewrite::<T>),
+                mem_usage: Some(memory::<T>),
+                digest: Some(digest::<T>),
+                free: Some(free::<T>),
+                free_effort: Some(free_effort::<T>),
+                copy: Some(copy::<T>),
+                defrag: Some(defrag::<T>),
+                // SAFETY: the other fields are integers and optional functions.
+                ..unsafe { std::mem::zeroed() }
+            };
+            let (name, version) = (c_string(format.name), format.version.into());
+            // SAFETY: the context is the loading one, and the server copies the name and methods.
+            let kind = unsafe {
+                api!(RedisModule_CreateDataType)(self.0, name.as_ptr(), version, &mut methods)
+            };
+            if kind.is_null() {
+                return Err(format!(
+                    "another module has the type {}; remove its loadmodule line",
+                    format.name
+                ));
+            }
+            T::slots().0[index].store(kind, Relaxed);
+        }
+        Ok(())
+    }
+}
+
+/// Boxes a value for the server to own.
+pub(super) fn adopt<T: Stored>(value: T) -> NonNull<T> {
+    T::family().stats.added(value.memory());
+    Box::leak(Box::new(value)).into()
+}
+
+/// # Safety
+///
+/// `value` came from `adopt`, and nothing uses it afterwards.
+pub(super) unsafe fn release<T: Stored>(value: NonNull<T>) -> T {
+    // SAFETY: the caller's contract.
+    let value = *unsafe { Box::from_raw(value.as_ptr()) };
+    T::family().stats.removed(value.memory());
+    value
+}
+
+/// The server's own message for a failure names no cause, so the log does.
+fn adopt_or_log<T: Stored>(action: &str, value: ironbloom_core::Result<T>) -> *mut c_void {
+    let log = |error| {
+        log::warning(&format!("Ironbloom cannot {action} a {} key: {error}", T::family().name))
+    };
+    value.map_err(log).map_or(null_mut(), |value| adopt(value).as_ptr().cast())
+}
+
+unsafe extern "C" fn load<T: Stored, const FORMAT: usize>(
+    io: *mut RedisModuleIO,
+    version: c_int,
+) -> *mut c_void {
+    // A type is matched by its name alone.
+    let format = T::FORMATS[FORMAT];
+    let value = match version == c_int::from(format.version) {
+        true => T::load(FORMAT, &mut Snapshot(io), &Server::without_client()),
+        false => Err(Error::Unsupported(format!("version {version} of {}", format.name).into())),
+    };
+    adopt_or_log("load", value)
+}
+
+unsafe extern "C" fn save<T: Stored>(io: *mut RedisModuleIO, value: *mut c_void) {
+    // SAFETY: the server gives a type's callbacks that type's values.
+    unsafe { &*value.cast::<T>() }.save(&mut Snapshot(io));
+}
+
+unsafe extern "C" fn rewrite<T: Stored>(
+    io: *mut RedisModuleIO,
+    key: *mut RedisModuleString,
+    value: *mut c_void,
+) {
+    // SAFETY: as in `save`.
+    unsafe { &*value.cast::<T>() }.rewrite(&mut Aof { io, key });
+}
+
+unsafe extern "C" fn memory<T: Stored>(value: *const c_void) -> usize {
+    // SAFETY: as in `save`. It is null in the middle of `Entry::convert`.
+    unsafe { value.cast::<T>().as_ref() }.map_or(0, T::memory)
+}
+
+unsafe extern "C" fn digest<T: Stored>(digest: *mut RedisModuleDigest, value: *mut c_void) {
+    // SAFETY: as in `save`, and `digest` is valid during this call.
+    unsafe {
+        let bytes = (*value.cast::<T>()).digest().to_le_bytes();
+        api!(RedisModule_DigestAddStringBuffer)(digest, bytes.as_ptr().cast(), bytes.len());
+        api!(RedisModule_DigestEndSequence)(digest);
+    }
+}
+
+unsafe extern "C" fn free<T: Stored>(value: *mut c_void) {
+    if let Some(value) = NonNull::new(value.cast::<T>()) {
+        // SAFETY: as in `save`, and the server is done with the value.
+        drop(unsafe { release(value) });
+    }
+}
+
+unsafe extern "C" fn free_effort<T: Stored>(
+    _key: *mut RedisModuleString,
+    value: *const c_void,
+) -> usize {
+    // SAFETY: as in `save`.
+    1 + unsafe { memory::<T>(value) } / BYTES_PER_EFFORT
+}
+
+unsafe extern "C" fn copy<T: Stored>(
+    _from: *mut RedisModuleString,
+    _to: *mut RedisModuleString,
+    value: *const c_void,
+) -> *mut c_void {
+    // SAFETY: as in `save`.
+    adopt_or_log("copy", unsafe { &*value.cast::<T>() }.try_clone(&Server::without_client()))
+}
+
+unsafe extern "C" fn defrag<T: Stored>(
+    ctx: *mut RedisModuleDefragCtx,
+    _key: *mut RedisModuleString,
+    value: *mut *mut c_void,
+) -> c_int {
+    // SAFETY: as in `save`. Our allocations are the server's, which `DefragAlloc` moves whole,
+    // within their size class.
+    unsafe {
+        let mut relocate = |block: NonNull<u8>| {
+            NonNull::new(api!(RedisModule_DefragAlloc)(ctx, block.as_ptr().cast()).cast())
+        };
+        let mut mover = Mover::new(&mut relocate);
+        let mut boxed = mover.boxed(Box::from_raw((*value).cast::<T>()));
+        boxed.relocate(&mut mover);
+        *value = Box::into_raw(boxed).cast();
+    }
+    0
+}

@@ -1,0 +1,170 @@
+//! The settings. `host` offers them on the `loadmodule` line and to `CONFIG`.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use ironbloom_core::cpu::VectorPath;
+use ironbloom_core::{Layout, MAX_CAPACITY, MAX_EXPANSION, bloom};
+
+use crate::error::quoted;
+
+/// Leaves the choice to the layout, or to the processor.
+const AUTO: u64 = u64::MAX;
+const EXPANSIONS: u64 = MAX_EXPANSION as u64;
+
+pub static BF_ERROR_RATE: Setting = Setting::new("bf-error-rate", Kind::Rate, 0.01_f64.to_bits());
+pub static BF_INITIAL_SIZE: Setting = Setting::number("bf-initial-size", 1, MAX_CAPACITY, 100);
+pub static BF_EXPANSION: Setting = Setting::number("bf-expansion-factor", 0, EXPANSIONS, 2);
+pub static CF_BUCKET_SIZE: Setting = Setting::number("cf-bucket-size", 1, 255, AUTO);
+pub static CF_INITIAL_SIZE: Setting = Setting::number("cf-initial-size", 2, MAX_CAPACITY, 1024);
+pub static CF_MAX_ITERATIONS: Setting = Setting::number("cf-max-iterations", 1, 65_535, AUTO);
+pub static CF_EXPANSION: Setting = Setting::number("cf-expansion-factor", 0, EXPANSIONS, AUTO);
+pub static CF_MAX_EXPANSIONS: Setting = Setting::number("cf-max-expansions", 1, 65_536, 32);
+pub static MAX_KEY_BYTES: Setting = Setting::new("bf-max-key-bytes", Kind::Bytes, 0);
+static LAYOUT: Setting = Setting::new("bf-layout", Kind::Layout, Layout::Native as u64);
+static VECTOR_PATH: Setting = Setting::new("bf-vector-path", Kind::VectorPath, AUTO);
+
+pub static ALL: [&Setting; 11] = [
+    &BF_ERROR_RATE,
+    &BF_INITIAL_SIZE,
+    &BF_EXPANSION,
+    &CF_BUCKET_SIZE,
+    &CF_INITIAL_SIZE,
+    &CF_MAX_ITERATIONS,
+    &CF_EXPANSION,
+    &CF_MAX_EXPANSIONS,
+    &MAX_KEY_BYTES,
+    &LAYOUT,
+    &VECTOR_PATH,
+];
+
+/// RedisBloom's other spellings, for the `loadmodule` line.
+static ALIASES: [(&str, &Setting); 3] = [
+    ("ERROR_RATE", &BF_ERROR_RATE),
+    ("INITIAL_SIZE", &BF_INITIAL_SIZE),
+    ("CF_MAX_EXPANSIONS", &CF_MAX_EXPANSIONS),
+];
+
+pub fn named(name: &[u8]) -> Option<&'static Setting> {
+    let mut names = ALL.into_iter().map(|setting| (setting.name, setting)).chain(ALIASES);
+    names.find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|(_, setting)| setting)
+}
+
+pub fn layout() -> Layout {
+    Layout::ALL[LAYOUT.get() as usize]
+}
+
+pub fn layout_named(name: &[u8]) -> Option<Layout> {
+    Layout::ALL.into_iter().find(|layout| layout.name().as_bytes().eq_ignore_ascii_case(name))
+}
+
+enum Kind {
+    Number { least: u64, most: u64, may_be_auto: bool },
+    Rate,
+    Bytes,
+    Layout,
+    VectorPath,
+}
+
+pub struct Setting {
+    pub name: &'static str,
+    kind: Kind,
+    value: AtomicU64,
+}
+
+impl Setting {
+    const fn new(name: &'static str, kind: Kind, default: u64) -> Self {
+        Self { name, kind, value: AtomicU64::new(default) }
+    }
+
+    const fn number(name: &'static str, least: u64, most: u64, default: u64) -> Self {
+        Self::new(name, Kind::Number { least, most, may_be_auto: default == AUTO }, default)
+    }
+
+    #[inline]
+    pub fn get(&self) -> u64 {
+        self.value.load(Relaxed)
+    }
+
+    pub fn rate(&self) -> f64 {
+        f64::from_bits(self.get())
+    }
+
+    /// The value, unless it is `auto`.
+    pub fn given<T: TryFrom<u64>>(&self) -> Option<T> {
+        Some(self.get()).filter(|&value| value != AUTO)?.try_into().ok()
+    }
+
+    pub fn text(&self) -> String {
+        match (&self.kind, self.get()) {
+            (_, AUTO) => "auto".into(),
+            (Kind::Rate, _) => self.rate().to_string(),
+            (Kind::Layout, _) => layout().name().into(),
+            (Kind::VectorPath, _) => VectorPath::active().name().into(),
+            (_, number) => number.to_string(),
+        }
+    }
+
+    pub fn set(&self, text: &[u8]) -> Result<(), String> {
+        let value =
+            str::from_utf8(text).ok().and_then(|text| self.parse(&text.to_ascii_lowercase()));
+        let refusal = || format!("{} must be {}, not {}", self.name, self.expected(), quoted(text));
+        self.value.store(value.ok_or_else(refusal)?, Relaxed);
+        Ok(())
+    }
+
+    fn parse(&self, text: &str) -> Option<u64> {
+        match self.kind {
+            Kind::Number { may_be_auto: true, .. } if text == "auto" => Some(AUTO),
+            Kind::Number { least, most, .. } => {
+                text.parse().ok().filter(|n| (least..=most).contains(n))
+            }
+            Kind::Rate => {
+                let rate =
+                    text.parse().ok().filter(|rate| (bloom::MIN_NATIVE_ERROR..1.0).contains(rate));
+                rate.map(|rate| bloom::MAX_ERROR.min(rate).to_bits())
+            }
+            Kind::Bytes => bytes(text).filter(|&bytes| bytes != AUTO),
+            Kind::Layout => layout_named(text.as_bytes()).map(|layout| layout as u64),
+            Kind::VectorPath if text == "auto" => VectorPath::best().activate().then_some(AUTO),
+            Kind::VectorPath => {
+                let path = VectorPath::ALL.into_iter().find(|path| path.name() == text)?;
+                path.activate().then_some(path as u64)
+            }
+        }
+    }
+
+    fn expected(&self) -> String {
+        match self.kind {
+            Kind::Number { least, most, may_be_auto } => {
+                format!(
+                    "{}in the range [{least}, {most}]",
+                    if may_be_auto { "auto or " } else { "" }
+                )
+            }
+            Kind::Rate => format!("at least {:e} and below 1", bloom::MIN_NATIVE_ERROR),
+            Kind::Bytes => "a number of bytes, such as 512mb, or 0 for no limit".into(),
+            Kind::Layout => "native or redisbloom".into(),
+            Kind::VectorPath => {
+                let supported = VectorPath::ALL.into_iter().filter(|path| path.is_supported());
+                let names: Vec<_> = supported.map(VectorPath::name).collect();
+                format!("auto or, on this processor, one of {}", names.join(", "))
+            }
+        }
+    }
+}
+
+/// With the units of redis.conf.
+fn bytes(text: &str) -> Option<u64> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let unit = match &text[digits.len()..] {
+        "" | "b" => 1,
+        "k" => 1000,
+        "kb" => 1 << 10,
+        "m" => 1_000_000,
+        "mb" => 1 << 20,
+        "g" => 1_000_000_000,
+        "gb" => 1 << 30,
+        _ => return None,
+    };
+    digits.parse::<u64>().ok()?.checked_mul(unit)
+}
