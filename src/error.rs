@@ -13,9 +13,14 @@ pub enum Error {
     #[error("{0}")]
     Fixed(&'static str),
     #[error("{0}")]
-    Worded(String),
-    #[error("ERR {0}")]
-    Core(#[from] ironbloom_core::Error),
+    Worded(Box<str>),
+}
+
+impl From<ironbloom_core::Error> for Error {
+    #[cold]
+    fn from(error: ironbloom_core::Error) -> Self {
+        format!("ERR {error}").into()
+    }
 }
 
 impl From<&'static str> for Error {
@@ -26,7 +31,7 @@ impl From<&'static str> for Error {
 
 impl From<String> for Error {
     fn from(message: String) -> Self {
-        Self::Worded(message)
+        Self::Worded(message.into())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Servers that take turns at the same work, and the table of their times.
 
-use std::io::{Read, Write};
-use std::time::Instant;
+use std::io::{self, Read, Write};
+use std::time::{Duration, Instant};
 
 use ironbloom_tests::{Client, Command, Server, Setup, module, peer};
 
@@ -11,6 +11,7 @@ const SERVER_CORE: usize = 0;
 pub const CLIENT_CORE: usize = 1;
 pub const ROUNDS: usize = 9;
 const END: &str = "end-of-round";
+const POLL: Duration = Duration::from_micros(50);
 
 /// A process id of 0 is this thread.
 #[allow(unsafe_code)]
@@ -30,24 +31,37 @@ pub fn encode(commands: impl IntoIterator<Item = Command>) -> Vec<u8> {
 }
 
 /// Streams encoded commands while draining the replies unparsed, and gives the nanoseconds.
+///
+/// It polls, because waking a sleeping client would be charged to the server.
 pub fn stream(client: &mut Client, commands: &[u8]) -> f64 {
-    let (mut writer, end) =
-        (client.0.get_ref().try_clone().unwrap(), encode([format!("ECHO {END}").into()]));
+    let (mut socket, end) = (client.0.get_ref(), encode([format!("ECHO {END}").into()]));
     let (mut first, mut last, ending) = (Vec::new(), Vec::new(), format!("{END}\r\n"));
-    let (mut buffer, start) = (vec![0; 1 << 16], Instant::now());
-    std::thread::scope(|scope| {
-        scope.spawn(|| writer.write_all(commands).and(writer.write_all(&end)).unwrap());
-        while !last.ends_with(ending.as_bytes()) {
-            let count = client.0.read(&mut buffer).unwrap();
-            assert!(count > 0, "the server closed the connection");
-            if first.is_empty() {
-                first.extend_from_slice(&buffer[..count.min(200)]);
-            }
-            last.drain(..last.len().saturating_sub(ending.len()));
-            last.extend_from_slice(&buffer[count.saturating_sub(ending.len())..count]);
+    let (mut unsent, mut buffer) = ([commands, &end], vec![0; 1 << 18]);
+    let moved = |result: io::Result<usize>| match result {
+        Ok(0) => panic!("the server closed the connection"),
+        Err(error) if error.kind() == io::ErrorKind::WouldBlock => 0,
+        other => other.unwrap(),
+    };
+    socket.set_nonblocking(true).unwrap();
+    let start = Instant::now();
+    while !last.ends_with(ending.as_bytes()) {
+        if let Some(bytes) = unsent.iter_mut().find(|bytes| !bytes.is_empty()) {
+            *bytes = &bytes[moved(socket.write(bytes))..];
         }
-    });
+        let count = moved(socket.read(&mut buffer));
+        if first.is_empty() {
+            first.extend_from_slice(&buffer[..count.min(200)]);
+        }
+        last.drain(..last.len().saturating_sub(ending.len()));
+        last.extend_from_slice(&buffer[count.saturating_sub(ending.len())..count]);
+        // Not too often, or the server would wait for the socket's lock.
+        let polled = Instant::now();
+        while count < buffer.len() && polled.elapsed() < POLL {
+            std::hint::spin_loop();
+        }
+    }
     let elapsed = start.elapsed().as_nanos() as f64;
+    socket.set_nonblocking(false).unwrap();
     assert!(!first.starts_with(b"-"), "{}", first.escape_ascii());
     elapsed
 }

@@ -1,57 +1,70 @@
 //! The batch loop.
 //!
-//! A cache miss costs about 160 ns when it is waited for and a few when it overlaps others. So
-//! every structure works on a block of items in two passes: the first hashes and prefetches, the
-//! second touches memory. A single item is a block of one.
+//! A cache miss costs about 160 ns when it is waited for and 5 when it overlaps others. So every
+//! structure works on a block of items in two passes: the first finds and prefetches their places,
+//! and the second touches them.
 
 use smallvec::SmallVec;
 
 /// Enough misses to keep memory busy, and few enough that their lines stay in the L1 cache.
 pub const BLOCK: usize = 128;
 
+/// An array of this many bytes stays in the cache, so it is read in one pass.
+pub(crate) const CACHED: usize = 512 << 10;
+
 /// One value an item, on the stack for up to a block.
 pub type PerItem<T> = SmallVec<[T; BLOCK]>;
 
-/// Hands `items` to `work` a block at a time, until it fails.
+/// Hands `items` to `work` a block at a time, with room for its answers, until it fails.
 #[inline(always)]
-pub(crate) fn blocks<T, E>(
+pub(crate) fn blocks<T: Copy + Default, A: Copy + Default, E>(
     mut items: impl Iterator<Item = T>,
-    mut work: impl FnMut(&[T]) -> Result<(), E>,
+    mut work: impl FnMut(&[T], &mut [A]) -> Result<(), E>,
 ) -> Result<(), E> {
+    // Clearing a whole block would be a good part of the time of a single item.
+    if items.size_hint() == (1, Some(1)) {
+        return work(items.next().as_slice(), &mut [A::default()]);
+    }
+    let block = &mut [T::default(); BLOCK];
     loop {
-        let mut block = PerItem::new();
-        block.extend(items.by_ref().take(BLOCK));
-        if !block.is_empty() {
-            work(&block)?;
+        let mut len = 0;
+        while len < BLOCK
+            && let Some(item) = items.next()
+        {
+            block[len] = item;
+            len += 1;
         }
-        if block.len() < BLOCK {
+        if len > 0 {
+            work(&block[..len], &mut [A::default(); BLOCK][..len])?;
+        }
+        if len < BLOCK {
             return Ok(());
         }
     }
 }
 
-/// Runs a lookup over `items` and hands each block's answers to `answer`.
+/// Runs `work`, which cannot fail, and hands each block's answers to `answer`.
 #[inline(always)]
-pub(crate) fn answers<T, A: Copy + Default>(
+pub(crate) fn answers<T: Copy + Default, A: Copy + Default>(
     items: impl Iterator<Item = T>,
-    mut lookup: impl FnMut(&[T], &mut [A]),
+    mut work: impl FnMut(&[T], &mut [A]),
     mut answer: impl FnMut(&[A]),
 ) {
-    let Ok(()) = blocks(items, |block| {
-        let answers = &mut [A::default(); BLOCK][..block.len()];
-        lookup(block, answers);
+    let Ok(()) = blocks(items, |block, answers| {
+        work(block, answers);
         answer(answers);
         Ok::<_, std::convert::Infallible>(())
     });
 }
 
-/// The first pass over a block.
+/// Hashes a block. Indexing the result with a position needs no bounds check.
 #[inline(always)]
-pub(crate) fn prepare<T, P>(block: &[T], prepared: &mut PerItem<P>, mut each: impl FnMut(&T) -> P) {
-    // Not `extend`: it is not always inlined, and then runs outside the vector path.
-    for item in block {
-        prepared.push(each(item));
+pub(crate) fn hashed<H: Copy + Default>(block: &[&[u8]], hash: impl Fn(&[u8]) -> H) -> [H; BLOCK] {
+    let mut hashes = [H::default(); BLOCK];
+    for (slot, item) in hashes.iter_mut().zip(block) {
+        *slot = hash(item);
     }
+    hashes
 }
 
 /// The positions in a block whose answer is still open, in order.
@@ -68,41 +81,29 @@ impl Selection {
     }
 
     #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
+    pub fn iter(&self) -> impl Iterator<Item = usize> + Clone {
         self.positions[..self.len].iter().map(|&position| usize::from(position) % BLOCK)
     }
 
     /// Has no branch on what `keep` says, which no processor could predict.
     #[inline(always)]
     pub fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
-        let mut kept = 0;
-        for next in 0..self.len.min(BLOCK) {
-            let position = self.positions[next];
-            self.positions[kept % BLOCK] = position;
-            kept += usize::from(keep(usize::from(position) % BLOCK));
-        }
-        self.len = kept;
-    }
-
-    /// One memory access for each position, all overlapped: `aim` prefetches it, `keep` reads it.
-    #[inline(always)]
-    pub fn sift<S: Copy>(
-        &mut self,
-        spots: &mut [S; BLOCK],
-        aim: impl Fn(usize) -> S,
-        keep: impl Fn(usize, S) -> bool,
-    ) {
+        // Not in place: each load would wait for the store before it, and so for `keep`.
+        let (mut kept, mut len) = ([0; BLOCK], 0);
         for position in self.iter() {
-            spots[position] = aim(position);
+            kept[len % BLOCK] = position as u8;
+            len += usize::from(keep(position));
         }
-        self.retain(
-            #[inline(always)]
-            |position| keep(position, spots[position]),
-        );
+        *self = Self { positions: kept, len };
     }
 }

@@ -2,10 +2,10 @@
 
 use bitvec::order::Msb0;
 use bitvec::vec::BitVec;
+use wide::u8x16;
 
+use crate::batch::BLOCK;
 use crate::{Error, Result};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framing {
@@ -39,7 +39,7 @@ impl<'a> Packed<'a> {
 
     /// Every record, blank lines among them.
     fn records(self) -> Records<'a> {
-        Records { rest: self.data, framing: self.framing }
+        Records { packed: self, start: 0, scanned: 0, ends: [0; 2 * BLOCK], unread: 0..0 }
     }
 
     pub fn items(self) -> impl Iterator<Item = &'a [u8]> {
@@ -50,7 +50,7 @@ impl<'a> Packed<'a> {
     pub fn prefix(self, count: usize) -> &'a [u8] {
         let mut records = self.records();
         records.by_ref().filter(|record| !record.is_empty()).take(count).for_each(drop);
-        &self.data[..self.data.len() - records.rest.len()]
+        &self.data[..records.start.min(self.data.len())]
     }
 
     /// One bit a record, in `GETBIT` order, from one answer an item.
@@ -63,10 +63,14 @@ impl<'a> Packed<'a> {
             }
         };
         if records == answers.len() {
-            let byte = |bits: &[bool]| {
-                bits.iter().fold(0, |byte, &bit| byte << 1 | u8::from(bit)) << (8 - bits.len())
+            // The product gathers the low bits of eight bytes in its top byte, the first highest.
+            let byte = |bits: [u8; 8]| {
+                (u64::from_le_bytes(bits).wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8
             };
-            return answers.chunks(8).map(byte).collect();
+            let (whole, rest) = bytemuck::cast_slice::<bool, u8>(answers).as_chunks();
+            let last =
+                (!rest.is_empty()).then(|| std::array::from_fn(|bit| *rest.get(bit).unwrap_or(&0)));
+            return whole.iter().copied().chain(last).map(byte).collect();
         }
         let mut answers = answers.iter();
         let bits = self.records().map(|record| !record.is_empty() && answers.next() == Some(&true));
@@ -97,8 +101,52 @@ fn check_text(data: &[u8]) -> Result<()> {
 }
 
 struct Records<'a> {
-    rest: &'a [u8],
-    framing: Framing,
+    packed: Packed<'a>,
+    /// Of the next record.
+    start: usize,
+    /// The bytes that have been searched for line ends.
+    scanned: usize,
+    ends: [usize; 2 * BLOCK],
+    unread: std::ops::Range<usize>,
+}
+
+/// A bit for each newline.
+#[inline(always)]
+fn newlines(chunk: &[u8; 64]) -> u64 {
+    let bits = |&part| u64::from(u8x16::new(part).simd_eq(u8x16::splat(b'\n')).to_bitmask());
+    chunk.as_chunks().0.iter().rev().fold(0, |all, part| all << 16 | bits(part))
+}
+
+impl Records<'_> {
+    /// Finds a block of line ends. A search for each line in turn would take longer than its hash.
+    #[inline(never)]
+    fn scan(&mut self) {
+        let (data, mut found, mut offset) = (self.packed.data, 0, self.scanned);
+        while found < BLOCK && offset <= data.len() {
+            let mut bits = match data[offset..].first_chunk() {
+                Some(chunk) => newlines(chunk),
+                None => {
+                    // The end of the data ends a line too.
+                    let (rest, mut last) = (&data[offset..], [0; 64]);
+                    last[..rest.len()].copy_from_slice(rest);
+                    newlines(&last) | 1 << rest.len()
+                }
+            };
+            // Four at a time, used or not, because their number cannot be predicted.
+            loop {
+                for _ in 0..4 {
+                    self.ends[found % (2 * BLOCK)] = offset + bits.trailing_zeros() as usize;
+                    found += usize::from(bits != 0);
+                    bits &= bits.wrapping_sub(1);
+                }
+                if bits == 0 {
+                    break;
+                }
+            }
+            offset += 64;
+        }
+        (self.scanned, self.unread) = (offset, 0..found);
+    }
 }
 
 impl<'a> Iterator for Records<'a> {
@@ -106,19 +154,27 @@ impl<'a> Iterator for Records<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
-        if self.rest.is_empty() {
+        let (Packed { data, framing }, start) = (self.packed, self.start);
+        if start >= data.len() {
             return None;
         }
-        if let Framing::Width(width) = self.framing {
-            return self.rest.split_off(..width);
+        if let Framing::Width(width) = framing {
+            self.start += width;
+            return Some(&data[start..self.start]);
         }
-        let end = memchr::memchr(b'\n', self.rest).unwrap_or(self.rest.len());
-        let mut line = &self.rest[..end];
-        self.rest = self.rest.get(end + 1..).unwrap_or_default();
+        if self.unread.is_empty() {
+            self.scan();
+        }
+        let end = self.ends[self.unread.next()? % (2 * BLOCK)];
+        let mut line = &data[start..end];
+        self.start = end + 1;
         while let [rest @ .., b'\r'] = line {
             line = rest;
         }
-        // On any line, since files that were joined keep their marks.
-        Some(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line))
+        // A byte-order mark may start any line, since files that were joined keep theirs.
+        Some(match line {
+            [0xef, 0xbb, 0xbf, rest @ ..] => rest,
+            line => line,
+        })
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
+use crate::batch::CACHED;
 use crate::cpu::prefetch;
 use crate::divisor::Divisor32;
 use crate::hash::murmur32;
@@ -18,8 +19,6 @@ const MAX_DEPTH: u32 = 1024;
 const LANES: usize = 8;
 /// The cells that are prefetched before the first of them is used.
 const IN_FLIGHT: usize = 256;
-/// A grid of this many bytes stays in the cache by itself.
-const CACHED: usize = 256 << 10;
 
 type Columns = SmallVec<[[u32; LANES]; 2 * IN_FLIGHT / LANES]>;
 

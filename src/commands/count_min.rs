@@ -135,7 +135,7 @@ fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
 fn query(Call { key, args, keys, reply, .. }: Call) -> Result {
     let sketch = keys.read::<CountMin>(key)?.ok_or(MISSING)?;
     reply.array(args.len());
-    sketch.query(items(args), |counts| counts.iter().for_each(|&count| reply.integer(count)));
+    sketch.query(items(args), |counts| reply.integers(counts));
     Ok(())
 }
 

@@ -82,7 +82,7 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.quantile",
         access: Read,
         arity: -3,
-        run: |call| ask(call, quantile, Distribution::quantile, f64::NAN, Reply::double),
+        run: |call| ask(call, quantile, Distribution::quantile, f64::NAN, Reply::doubles),
         summary: "Estimates the values at quantiles of a t-digest",
         params: &[Param::double("quantile").many()],
     },
@@ -90,7 +90,9 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.cdf",
         access: Read,
         arity: -3,
-        run: |call| ask(call, |arg| number(arg, "cdf"), Distribution::cdf, f64::NAN, Reply::double),
+        run: |call| {
+            ask(call, |arg| number(arg, "cdf"), Distribution::cdf, f64::NAN, Reply::doubles)
+        },
         summary: "Estimates the part of a t-digest's values that lies below each value",
         params: VALUES,
     },
@@ -98,7 +100,7 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.rank",
         access: Read,
         arity: -3,
-        run: |call| ask(call, value, Distribution::rank, NO_RANK, Reply::integer),
+        run: |call| ask(call, value, Distribution::rank, NO_RANK, Reply::integers),
         summary: "Estimates how many of a t-digest's values lie below each value",
         params: VALUES,
     },
@@ -106,7 +108,7 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.revrank",
         access: Read,
         arity: -3,
-        run: |call| ask(call, value, Distribution::reverse_rank, NO_RANK, Reply::integer),
+        run: |call| ask(call, value, Distribution::reverse_rank, NO_RANK, Reply::integers),
         summary: "Estimates how many of a t-digest's values lie above each value",
         params: VALUES,
     },
@@ -114,7 +116,7 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.byrank",
         access: Read,
         arity: -3,
-        run: |call| ask(call, rank, Distribution::by_rank, f64::NAN, Reply::double),
+        run: |call| ask(call, rank, Distribution::by_rank, f64::NAN, Reply::doubles),
         summary: "Estimates the values at ranks of a t-digest, counted from the least",
         params: RANKS,
     },
@@ -122,7 +124,7 @@ const COMMANDS: &[Command] = &[
         name: "tdigest.byrevrank",
         access: Read,
         arity: -3,
-        run: |call| ask(call, rank, Distribution::by_reverse_rank, f64::NAN, Reply::double),
+        run: |call| ask(call, rank, Distribution::by_reverse_rank, f64::NAN, Reply::doubles),
         summary: "Estimates the values at ranks of a t-digest, counted from the greatest",
         params: RANKS,
     },
@@ -273,16 +275,17 @@ fn ask<'c, Question: Copy, Answer: Copy>(
     parse: impl Fn(&Arg) -> Result<Question>,
     answer: impl Fn(&Distribution, Question) -> Answer,
     when_empty: Answer,
-    write: impl Fn(Reply<'c>, Answer),
+    write: impl Fn(Reply<'c>, &[Answer]),
 ) -> Result {
     let (mut entry, questions) = (keys.rearrange::<TDigest>(key)?, &mut PerItem::new());
     let digest = entry.get().ok_or(MISSING)?;
     parse_all(args, parse, questions)?;
     let distribution = digest.distribution();
-    reply.array(questions.len());
-    for &question in questions.iter() {
-        write(reply, distribution.map_or(when_empty, |values| answer(values, question)));
-    }
+    // All of them before any reply, so that their searches overlap.
+    let answer = |&question| distribution.map_or(when_empty, |values| answer(values, question));
+    let answers: PerItem<_> = questions.iter().map(answer).collect();
+    reply.array(answers.len());
+    write(reply, &answers);
     Ok(())
 }
 
@@ -297,7 +300,9 @@ fn trimmed_mean(Call { key, args, mut keys, reply, .. }: Call) -> Result {
     if low >= high {
         return Err(fault("low_cut_percentile should be lower than high_cut_percentile"));
     }
-    reply.double(digest.distribution().map_or(f64::NAN, |values| values.trimmed_mean(low, high)));
+    reply.doubles(&[digest
+        .distribution()
+        .map_or(f64::NAN, |values| values.trimmed_mean(low, high))]);
     Ok(())
 }
 

@@ -152,7 +152,7 @@ fn query(Call { key, args, keys, reply, .. }: Call) -> Result {
 fn count(Call { key, args, keys, reply, .. }: Call) -> Result {
     let top = keys.read::<TopK>(key)?.ok_or(MISSING)?;
     reply.array(args.len());
-    top.count(items(args), |counts| counts.iter().for_each(|&count| reply.integer(count)));
+    top.count(items(args), |counts| reply.integers(counts));
     Ok(())
 }
 

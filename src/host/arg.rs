@@ -52,7 +52,7 @@ impl Arg {
     }
 
     /// By the server's rules, so never NaN. Only unusual spellings take the server's slow parser.
-    #[inline]
+    #[inline(always)]
     pub fn double(&self) -> Option<f64> {
         fast_float2::parse(self.bytes()).ok().filter(|value: &f64| value.is_normal()).or_else(
             || {

@@ -23,13 +23,13 @@ pub struct Keys<'c>(pub(super) Context, pub(super) PhantomData<&'c ()>);
 struct Handle(*mut RedisModuleKey);
 
 impl Handle {
-    #[inline]
+    #[inline(always)]
     fn open(ctx: Context, name: &Arg, mode: u32) -> Self {
         // SAFETY: the context and the name are this command's.
         Self(unsafe { api!(RedisModule_OpenKey)(ctx, name.0, mode as c_int) }.cast())
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: Stored>(&self) -> Result<Option<NonNull<T>>> {
         // SAFETY: all three accept a null key. A value of one of T's types is a T.
         unsafe {
@@ -48,7 +48,7 @@ impl Handle {
 }
 
 impl Drop for Handle {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the key is open, or null, which is allowed.
         unsafe { api!(RedisModule_CloseKey)(self.0) };
@@ -71,6 +71,7 @@ impl<T> Deref for Ref<'_, T> {
 /// The sources of a merge, in order. Nothing stands for the destination itself.
 pub type Sources<'k, T> = Vec<Option<Ref<'k, T>>>;
 
+#[inline(always)]
 fn read<'k, T: Stored>(ctx: Context, name: &Arg) -> Result<Option<Ref<'k, T>>> {
     let handle = Handle::open(ctx, name, raw::REDISMODULE_READ);
     // SAFETY: the module's invariant, and the value lives while its key is open.
@@ -78,12 +79,12 @@ fn read<'k, T: Stored>(ctx: Context, name: &Arg) -> Result<Option<Ref<'k, T>>> {
 }
 
 impl Keys<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn read<T: Stored>(&self, name: &Arg) -> Result<Option<Ref<'_, T>>> {
         read(self.0, name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write<'k, T: Stored>(&'k mut self, name: &'k Arg) -> Result<Entry<'k, T>> {
         Entry::open(self.0, name, raw::REDISMODULE_READ | raw::REDISMODULE_WRITE)
     }
@@ -94,7 +95,7 @@ impl Keys<'_> {
     }
 
     /// For a read that rearranges the value's memory, and changes nothing that is saved.
-    #[inline]
+    #[inline(always)]
     pub fn rearrange<'k, T: Stored>(&'k mut self, name: &'k Arg) -> Result<Entry<'k, T>> {
         Entry::open(self.0, name, raw::REDISMODULE_READ)
     }
@@ -130,7 +131,7 @@ pub struct Entry<'k, T: Stored> {
 }
 
 impl<'k, T: Stored> Entry<'k, T> {
-    #[inline]
+    #[inline(always)]
     fn open(ctx: Context, name: &'k Arg, mode: u32) -> Result<Self> {
         let handle = Handle::open(ctx, name, mode);
         let mut entry =
@@ -139,7 +140,7 @@ impl<'k, T: Stored> Entry<'k, T> {
         Ok(entry)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self) -> Option<&mut T> {
         // SAFETY: the module's invariant, and the value lives while its key is open.
         self.value.map(|mut value| unsafe { value.as_mut() })
@@ -191,7 +192,7 @@ impl<'k, T: Stored> Entry<'k, T> {
         unsafe { api!(RedisModule_SetAbsExpire)(self.handle.0, deadline as i64) };
     }
 
-    #[inline]
+    #[inline(always)]
     fn account(&mut self) {
         if let Some(memory) = self.get().map(|value| value.memory()) {
             T::family().stats.resized(std::mem::replace(&mut self.accounted, memory), memory);
@@ -199,7 +200,7 @@ impl<'k, T: Stored> Entry<'k, T> {
     }
 
     /// The write path: replicates the change, invalidates `WATCH` and client caches, and notifies.
-    #[inline]
+    #[inline(always)]
     pub fn commit(self, event: &CStr, replay: impl FnOnce(Replay<'k>)) {
         let (ctx, key, created) = (self.ctx, self.name, T::family().created);
         let is_implicit = self.is_new && event != created;
@@ -217,7 +218,7 @@ impl<'k, T: Stored> Entry<'k, T> {
 }
 
 impl<T: Stored> Drop for Entry<'_, T> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.account();
     }

@@ -1,6 +1,8 @@
 use std::ffi::{CStr, c_long};
 use std::marker::PhantomData;
 
+use redis_module::raw::REDISMODULE_CTX_FLAGS_RESP3;
+
 use super::{Context, Server, c_string};
 use crate::error::{Error, Result};
 
@@ -54,6 +56,26 @@ impl Reply<'_> {
     pub fn double(self, value: f64) {
         // SAFETY: the context is this command's.
         unsafe { api!(RedisModule_ReplyWithDouble)(self.0, value) };
+    }
+
+    /// In RESP2 a double is a string, and we find its digits faster than the server does.
+    pub fn doubles(self, values: &[f64]) {
+        let is_text = !Server(self.0, PhantomData).has_flag(REDISMODULE_CTX_FLAGS_RESP3);
+        let mut digits = zmij::Buffer::new();
+        for &value in values {
+            // In this range the server uses no exponent, and neither does the library.
+            if is_text && (1e-3..1e7).contains(&value.abs()) {
+                let digits = digits.format_finite(value);
+                self.bytes(digits.strip_suffix(".0").unwrap_or(digits));
+            } else {
+                self.double(value);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn integers<T: Copy + TryInto<i64>>(self, values: &[T]) {
+        values.iter().for_each(|&value| self.integer(value));
     }
 
     #[inline]

@@ -1,19 +1,19 @@
 //! A chain of sub-filters of any layout: lookups, adds and growth.
-//!
-//! A layout probes a sub-filter in rounds, each one memory access. A block of items goes through
-//! a round together, and only those that pass go on, so an absent item rarely costs a second one.
 
+use super::sub_filter::{Probe, Shape, SubFilter};
 use super::{Bloom, MAX_SUB_FILTERS, Stage, any_errs};
-use crate::batch::{self, BLOCK, PerItem, Selection};
+use crate::batch::{self, BLOCK, Selection};
 use crate::budget::Budget;
 use crate::cpu::dispatch;
 use crate::error::ensure;
 use crate::hash::Hash;
-use crate::storage::{Few, Mover, Supply, charged};
+use crate::storage::{Few, Mover, Supply};
 use crate::{Error, MAX_CAPACITY, Result};
 
 /// A block this small would wait for each sub-filter in turn, so all are prefetched at once.
 const SMALL_BLOCK: usize = 16;
+/// More accesses than this do not overlap, so a single item starts no more on speculation.
+const MOST_PREFETCHED: u32 = 12;
 
 /// What a layout decides for a whole chain.
 pub(super) trait Plan {
@@ -33,151 +33,53 @@ pub(super) trait Plan {
     fn relocate(&mut self, _mover: &mut Mover) {}
 }
 
-/// A sub-filter's dimensions, and how its bits are probed.
-pub(super) trait Shape: Copy {
-    type Bits;
-    /// The place that one round reads.
-    type Spot<'a>: Copy;
-
-    /// The rounds that most absent items fail in.
-    const EAGER_ROUNDS: u32;
-
-    fn capacity(&self) -> u64;
-    fn rounds(&self) -> u32;
-    fn hashes(&self) -> u32;
-    fn bytes(&self) -> usize;
-    fn memory(&self) -> usize;
-    fn error_with(&self, items: u64) -> f64;
-    fn allocate(&self, supply: &mut Supply) -> Result<Self::Bits>;
-    fn relocate(bits: &mut Self::Bits, mover: &mut Mover);
-
-    /// Fills arrays of spots before they are aimed.
-    fn nowhere<'a>() -> Self::Spot<'a>;
-    fn aim<'a>(&self, bits: &'a Self::Bits, hash: Hash, round: u32) -> Self::Spot<'a>;
-    fn prefetch(spot: Self::Spot<'_>);
-    fn is_set(&self, spot: Self::Spot<'_>) -> bool;
-    fn set(&self, bits: &mut Self::Bits, hash: Hash, round: u32);
-}
-
-pub(super) struct SubFilter<S: Shape> {
-    pub shape: S,
-    pub bits: S::Bits,
-    pub items: u64,
-}
-
-impl<S: Shape> SubFilter<S> {
-    pub fn new(shape: S, supply: &mut Supply) -> Result<Self> {
-        ensure((1..=MAX_CAPACITY).contains(&shape.capacity()), "a capacity is out of range")?;
-        Ok(Self { bits: shape.allocate(supply)?, shape, items: 0 })
-    }
-
-    pub fn with_items(self, items: u64) -> Result<Self> {
-        ensure(items <= 2 * MAX_CAPACITY, "an item count is out of range")?;
-        Ok(Self { items, ..self })
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, hash: Hash, rounds: u32) {
-        for round in 0..rounds.min(self.shape.rounds()) {
-            S::prefetch(self.shape.aim(&self.bits, hash, round));
-        }
-    }
-
-    /// The first round that the item fails.
-    #[inline(always)]
-    fn first_clear(&self, hash: Hash) -> Option<u32> {
-        let mut round = 0;
-        while round < self.shape.rounds() {
-            if !self.shape.is_set(self.shape.aim(&self.bits, hash, round)) {
-                return Some(round);
-            }
-            round += 1;
-        }
-        None
-    }
-
-    /// Adds the open items in order, and marks the new ones. Stops at the first without room.
-    #[inline(always)]
-    fn insert(&mut self, hashes: &[Hash], open: &Selection, new: &mut [bool]) -> Option<usize> {
-        let shape = self.shape;
-        for item in open.iter() {
-            // An item that is here writes nothing, so it costs a forked child no copied page.
-            let Some(first_clear) = self.first_clear(hashes[item]) else { continue };
-            if self.items >= shape.capacity() {
-                return Some(item);
-            }
-            for round in first_clear..shape.rounds() {
-                shape.set(&mut self.bits, hashes[item], round);
-            }
-            self.items += 1;
-            new[item] = true;
-        }
-        None
-    }
-
-    /// Marks the open items that are here as found, and closes them.
-    #[inline(always)]
-    fn sift<'a>(
-        &'a self,
-        hashes: &[Hash],
-        open: &mut Selection,
-        spots: &mut [S::Spot<'a>; BLOCK],
-        found: &mut [bool],
-    ) {
-        let mut passing = *open;
-        for round in 0..self.shape.rounds() {
-            passing.sift(
-                spots,
-                #[inline(always)]
-                |item| {
-                    let spot = self.shape.aim(&self.bits, hashes[item], round);
-                    S::prefetch(spot);
-                    spot
-                },
-                #[inline(always)]
-                |_, spot| self.shape.is_set(spot),
-            );
-            if passing.is_empty() {
-                return;
-            }
-        }
-        passing.iter().for_each(|item| found[item] = true);
-        open.retain(|item| !found[item]);
-    }
-}
-
 /// Marks the open items that any of `subs` has as found, and closes them.
 #[inline(always)]
 pub(super) fn sift<S: Shape>(
     subs: &[SubFilter<S>],
-    hashes: &[Hash],
+    hashes: &[Hash; BLOCK],
     open: &mut Selection,
     found: &mut [bool],
 ) {
-    if subs.is_empty() {
-        return;
-    }
-    if hashes.len() <= SMALL_BLOCK {
-        for sub in subs.iter().rev().take(BLOCK / hashes.len()) {
-            for item in open.iter() {
-                sub.prefetch(hashes[item], S::EAGER_ROUNDS);
-            }
+    if open.len() <= SMALL_BLOCK && subs.len() > 1 {
+        for item in open.iter() {
+            prefetch(subs, hashes[item]);
         }
     }
-    if let [hash] = hashes {
-        for sub in subs.iter().rev() {
-            if !open.is_empty() && sub.first_clear(*hash).is_none() {
-                (found[0], *open) = (true, Selection::all(0));
-                return;
-            }
-        }
-        return;
-    }
-    let spots = &mut [S::nowhere(); BLOCK];
     // The newest sub-filter is the largest, so it settles the most items.
     for sub in subs.iter().rev() {
-        sub.sift(hashes, open, spots, found);
+        let matches = sub.matches(hashes, open);
+        if !matches.is_empty() {
+            matches.iter().for_each(|item| found[item] = true);
+            if matches.len() == open.len() {
+                *open = Selection::all(0);
+                return;
+            }
+            open.retain(|item| !found[item]);
+        }
     }
+}
+
+/// Starts the first accesses of an item in each of the sub-filters that the cache cannot hold.
+#[inline(always)]
+fn prefetch<S: Shape>(subs: &[SubFilter<S>], hash: Hash) {
+    for sub in subs.iter().rev().take(SMALL_BLOCK).take_while(|sub| !sub.is_cached()) {
+        sub.prefetch(hash, S::Probe::EAGER_ROUNDS);
+    }
+}
+
+/// A single item has nothing to overlap with, so it starts its own accesses all at once.
+#[inline(always)]
+fn any_has<S: Shape>(subs: &[SubFilter<S>], hash: Hash) -> bool {
+    if subs.len() > 1 {
+        prefetch(subs, hash);
+    }
+    for sub in subs.iter().rev() {
+        if sub.has(hash) {
+            return true;
+        }
+    }
+    false
 }
 
 /// How far a block of adds got.
@@ -215,56 +117,74 @@ impl<P: Plan> Chain<P> {
         &self.subs[self.subs.len() - 1]
     }
 
-    /// Hashes a block, and prefetches the first `rounds` of each item in the last sub-filter.
     #[inline(always)]
-    pub fn hash(&self, block: &[&[u8]], rounds: u32, hashes: &mut PerItem<Hash>) {
-        let last = self.last();
-        batch::prepare(
+    pub fn hashed(&self, block: &[&[u8]]) -> [Hash; BLOCK] {
+        batch::hashed(
             block,
-            hashes,
             #[inline(always)]
-            |item| {
-                let hash = self.plan.hash(item);
-                last.prefetch(hash, rounds);
-                hash
-            },
-        );
-    }
-
-    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
-        dispatch(
-            #[inline(always)]
-            || {
-                let hashes = &mut PerItem::new();
-                self.hash(block, if block.len() <= SMALL_BLOCK { u32::MAX } else { 1 }, hashes);
-                sift(&self.subs, hashes, &mut Selection::all(block.len()), found);
-            },
-        );
-    }
-
-    pub fn add(&mut self, block: &[&[u8]], new: &mut [bool], budget: &dyn Budget) -> Progress {
-        dispatch(
-            #[inline(always)]
-            || {
-                let hashes = &mut PerItem::new();
-                self.hash(block, u32::MAX, hashes);
-                self.add_hashes(hashes, new, budget, &|| Bloom::BOXED)
-            },
+            |item| self.plan.hash(item),
         )
     }
 
-    /// `beside` gives the bytes that the value holds outside this chain.
+    /// Hashes a single item, and starts its accesses in the last sub-filter.
+    #[inline(always)]
+    fn hash_one(&self, item: &[u8]) -> Hash {
+        let (hash, last) = (self.plan.hash(item), self.last());
+        if !last.is_cached() {
+            last.prefetch(hash, MOST_PREFETCHED);
+        }
+        hash
+    }
+
+    #[inline]
+    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
+        match block {
+            [item] => dispatch(
+                #[inline(always)]
+                || found[0] = any_has(&self.subs, self.hash_one(item)),
+            ),
+            _ => dispatch(
+                #[inline(always)]
+                || sift(&self.subs, &self.hashed(block), &mut Selection::all(block.len()), found),
+            ),
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, block: &[&[u8]], new: &mut [bool], budget: &dyn Budget) -> Progress {
+        if let [item] = block {
+            let answer = dispatch(
+                #[inline(always)]
+                || {
+                    let hash = self.hash_one(item);
+                    let (last, closed) =
+                        self.subs.split_last_mut().expect("a chain is never empty");
+                    if any_has(closed, hash) { Some(false) } else { last.insert_one(hash) }
+                },
+            );
+            if let Some(changed) = answer {
+                new[0] = changed;
+                return Progress { taken: 1, changed, result: Ok(()) };
+            }
+        }
+        dispatch(
+            #[inline(always)]
+            || self.add_hashes(&self.hashed(block), new, budget, &|| Bloom::BOXED),
+        )
+    }
+
+    /// Adds as many items as `new` has room for. `beside` gives the bytes that the value holds
+    /// outside this chain.
     #[inline(always)]
     pub fn add_hashes(
         &mut self,
-        hashes: &[Hash],
+        hashes: &[Hash; BLOCK],
         new: &mut [bool],
         budget: &dyn Budget,
         beside: &dyn Fn() -> usize,
     ) -> Progress {
-        let mut progress = Progress { taken: hashes.len(), changed: false, result: Ok(()) };
-        let mut open = Selection::all(hashes.len());
-        let settled = &mut [false; BLOCK];
+        let mut progress = Progress { taken: new.len(), changed: false, result: Ok(()) };
+        let (mut open, settled) = (Selection::all(new.len()), &mut [false; BLOCK]);
         let mut unsifted = 0;
         loop {
             let (last, closed) = self.subs.split_last_mut().expect("a chain is never empty");
@@ -294,16 +214,11 @@ impl<P: Plan> Chain<P> {
         }
     }
 
-    /// The bytes of the list of sub-filters, once it has `count` of them.
-    fn list_memory(count: usize) -> usize {
-        charged(count * size_of::<SubFilter<P::Shape>>())
-    }
-
     #[cold]
     fn grow(&mut self, budget: &dyn Budget, beside: usize) -> Result<()> {
         let count = self.subs.len();
         let shape = self.next_shape(&self.last().shape, count)?;
-        let held = beside + self.memory() - self.subs.memory() + Self::list_memory(count + 1);
+        let held = beside + self.memory() + self.subs.overhead(1);
         self.subs.push(SubFilter::new(shape, &mut Supply::zeroed(budget, held))?);
         Ok(())
     }
@@ -323,7 +238,7 @@ impl<P: Plan> Chain<P> {
         for count in self.subs.len().. {
             let Ok(next) = self.next_shape(&shape, count) else { break };
             added += next.memory();
-            if added + Self::list_memory(count + 1) - self.subs.memory() > room {
+            if added + self.subs.overhead(count + 1 - self.subs.len()) > room {
                 break;
             }
             (capacity, shape) = (capacity + next.capacity(), next);
@@ -336,8 +251,8 @@ impl<P: Plan> Chain<P> {
     }
 
     pub fn stages(&self) -> Vec<Stage> {
-        let stage = |SubFilter { shape, items, .. }: &SubFilter<P::Shape>| Stage {
-            bytes: shape.bytes(),
+        let stage = |SubFilter { shape, items, bits }: &SubFilter<P::Shape>| Stage {
+            bytes: bits.len(),
             hashes: shape.hashes(),
             capacity: shape.capacity(),
             items: *items,
@@ -348,12 +263,19 @@ impl<P: Plan> Chain<P> {
 
     #[inline]
     pub fn memory(&self) -> usize {
-        let bits: usize = self.subs.iter().map(|sub| sub.shape.memory()).sum();
-        bits + self.subs.memory() + self.plan.memory()
+        self.subs.memory() + self.plan.memory()
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        self.subs.parts()
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.subs.parts_mut()
     }
 
     pub fn relocate(&mut self, mover: &mut Mover) {
         self.plan.relocate(mover);
-        self.subs.relocate(mover, |sub, mover| P::Shape::relocate(&mut sub.bits, mover));
+        self.subs.relocate(mover);
     }
 }

@@ -1,7 +1,8 @@
 //! How a Bloom filter is stored. docs/formats.md describes the bytes.
 
-use super::chain::{Chain, SubFilter};
+use super::chain::Chain;
 use super::native::{Extras, Lines, MAX_ROUNDS, Native};
+use super::sub_filter::SubFilter;
 use super::window::{GENERATIONS, Generation, LATEST, Window};
 use super::{Bloom, Kind, MAX_ERROR, MAX_WINDOW_SECONDS, any_kind};
 use crate::budget::{Budget, MAX_VALUE_BYTES};
@@ -89,27 +90,11 @@ impl Chunked for Bloom {
     }
 
     fn parts(&self) -> Vec<&[u8]> {
-        fn of(chain: &Chain<Native>) -> impl Iterator<Item = &[u8]> {
-            chain.subs.iter().flat_map(|sub| sub.bits.parts())
-        }
-        match &self.0 {
-            Kind::Native(chain) => of(chain).collect(),
-            Kind::Window(window) => window.generations.iter().flat_map(|g| of(&g.chain)).collect(),
-            Kind::RedisBloom(chain) => chain.subs.iter().map(|sub| &*sub.bits).collect(),
-        }
+        any_kind!(&self.0, filter => filter.parts().collect())
     }
 
     fn parts_mut(&mut self) -> Vec<&mut [u8]> {
-        fn of(chain: &mut Chain<Native>) -> impl Iterator<Item = &mut [u8]> {
-            chain.subs.iter_mut().flat_map(|sub| sub.bits.parts_mut())
-        }
-        match &mut self.0 {
-            Kind::Native(chain) => of(chain).collect(),
-            Kind::Window(window) => {
-                window.generations.iter_mut().flat_map(|g| of(&mut g.chain)).collect()
-            }
-            Kind::RedisBloom(chain) => chain.subs.iter_mut().map(|sub| &mut *sub.bits).collect(),
-        }
+        any_kind!(&mut self.0, filter => filter.parts_mut().collect())
     }
 
     /// Dropping a window's oldest generation shifts the bytes of all the others.

@@ -3,8 +3,9 @@
 //! Such filters put an item on the same bits of the sub-filter at each position, so the union of
 //! each position is an OR. Its items are estimated from the bits, since the filters may overlap.
 
-use super::chain::{Chain, Plan, Shape, SubFilter};
+use super::chain::{Chain, Plan};
 use super::native::{Lines, Native, lanes};
+use super::sub_filter::{Shape, SubFilter};
 use super::{Bloom, Kind, sizing};
 use crate::budget::Budget;
 use crate::cpu::dispatch;
@@ -129,7 +130,7 @@ fn lines_by_bits_set(subs: &[&SubFilter<Lines>]) -> [u64; 8 * LINE + 1] {
                 for other in others.iter_mut().filter_map(Iterator::next) {
                     or(union, other);
                 }
-                for line in union.as_chunks().0 {
+                for &line in union.as_chunks().0 {
                     histogram[lanes(line).map(u64::count_ones).iter().sum::<u32>() as usize] += 1;
                 }
             }

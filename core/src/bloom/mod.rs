@@ -9,6 +9,7 @@
 //! | Module       | Job |
 //! |--------------|-----|
 //! | `chain`      | Lookups, adds and growth, for any layout |
+//! | `sub_filter` | The loops that probe one sub-filter, for any layout |
 //! | `native`     | Our layout: a few cache lines an item |
 //! | `sizing`     | Its error model, and the size that a rate needs |
 //! | `redisbloom` | RedisBloom's layout and encoding |
@@ -22,13 +23,14 @@ mod merge;
 mod native;
 mod redisbloom;
 mod sizing;
+mod sub_filter;
 mod window;
 
 use self::chain::{Chain, Plan};
 use self::native::Native;
 use self::redisbloom::RedisBloom;
 use self::window::Window;
-use crate::batch::{self, BLOCK};
+use crate::batch;
 use crate::budget::Budget;
 use crate::storage::{Supply, charged};
 use crate::{Error, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
@@ -126,6 +128,9 @@ enum Kind {
     RedisBloom(Chain<RedisBloom>),
 }
 
+// A default filter has 192 bytes of lines, so a larger header would show in small keys.
+const _: () = assert!(size_of::<Bloom>() <= 80);
+
 /// Calls a method that every kind has.
 macro_rules! any_kind {
     ($kind:expr, $filter:ident => $call:expr) => {
@@ -184,8 +189,7 @@ impl Bloom {
         mut answer: impl FnMut(&[bool]),
     ) -> Added {
         let mut changed = false;
-        let result = batch::blocks(items, |block| {
-            let new = &mut [false; BLOCK][..block.len()];
+        let result = batch::blocks(items, |block, new| {
             let progress = any_kind!(&mut self.0, filter => filter.add(block, new, budget));
             changed |= progress.changed;
             answer(&new[..progress.taken]);

@@ -19,9 +19,9 @@ use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use super::chain::{Chain, Plan, Shape};
+use super::chain::{Chain, Plan};
+use super::sub_filter::{Probe, Shape};
 use super::{Params, sizing};
-use crate::cpu::prefetch;
 use crate::hash::{GOLDEN, Hash, fold, reduce, xxh3};
 use crate::storage::{LINE, Line, Mover, Segments, Supply, charged};
 use crate::{Error, Result};
@@ -146,49 +146,19 @@ pub(super) struct Lines {
     pub lanes: u8,
 }
 
-/// For each number of lanes, a 1 in each lane that is used. Eight from `8 - start` on are the
-/// lanes of that start.
-static USED: [[u64; 16]; 8] = {
-    let mut used = [[0; 16]; 8];
-    let mut cell = 0;
-    while cell < 8 * 16 {
-        used[cell / 16][cell % 16] = (cell % 8 <= cell / 16) as u64;
+/// For each number of lanes and each start, a 1 in the lanes that are used.
+static USED: [[[u64; 8]; 8]; 8] = {
+    let (mut used, mut cell) = ([[[0; 8]; 8]; 8], 0);
+    while cell < 8 * 8 * 8 {
+        let (lanes, start, lane) = (cell / 64 + 1, cell / 8 % 8, cell % 8);
+        used[lanes - 1][start][lane] = ((lane + 8 - start) % 8 < lanes) as u64;
         cell += 1;
     }
     used
 };
 
-impl Lines {
-    /// The line and the pattern of one round.
-    #[inline(always)]
-    fn pick(&self, hash: Hash, round: u32) -> (usize, u64) {
-        let probe = u64::from(self.position) * u64::from(MAX_ROUNDS) + u64::from(round);
-        let word = hash.0.wrapping_add(hash.1.wrapping_mul(probe));
-        (reduce(fold(word, GOLDEN), self.lines) as usize, fold(word, PATTERN))
-    }
-
-    /// The compiler turns these loops over the lanes into a few vector instructions.
-    #[inline(always)]
-    fn mask(&self, pattern: u64) -> [u64; 8] {
-        let used = &USED[usize::from(self.lanes - 1) % 8][8 - (pattern >> 61) as usize..][..8];
-        let mut mask = [0; 8];
-        for lane in 0..8 {
-            mask[lane] = used[lane] << ((pattern >> (6 * lane)) % 64);
-        }
-        mask
-    }
-}
-
-#[inline(always)]
-pub(super) fn lanes(line: &Line) -> [u64; 8] {
-    bytemuck::cast::<_, [u64; 8]>(*line).map(u64::from_le)
-}
-
 impl Shape for Lines {
-    type Bits = Segments;
-    type Spot<'a> = (&'a Line, u64);
-
-    const EAGER_ROUNDS: u32 = 1;
+    type Probe = LineProbe;
 
     #[inline(always)]
     fn capacity(&self) -> u64 {
@@ -204,14 +174,8 @@ impl Shape for Lines {
         u32::from(self.rounds) * u32::from(self.lanes)
     }
 
-    #[inline]
-    fn bytes(&self) -> usize {
-        self.lines as usize * LINE
-    }
-
-    #[inline]
     fn memory(&self) -> usize {
-        Segments::memory_for(self.bytes())
+        Segments::memory_for(self.lines as usize * LINE)
     }
 
     fn error_with(&self, items: u64) -> f64 {
@@ -220,33 +184,54 @@ impl Shape for Lines {
     }
 
     fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
-        supply.segments(self.bytes())
-    }
-
-    fn relocate(bits: &mut Segments, mover: &mut Mover) {
-        bits.relocate(mover);
+        supply.segments(self.lines as usize * LINE)
     }
 
     #[inline(always)]
-    fn nowhere<'a>() -> Self::Spot<'a> {
-        (&[0; LINE], 0)
+    fn probe(&self) -> LineProbe {
+        let first_round = u64::from(self.position) * u64::from(MAX_ROUNDS);
+        LineProbe { lines: self.lines, first_round, used: &USED[usize::from(self.lanes - 1) % 8] }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct LineProbe {
+    lines: u64,
+    first_round: u64,
+    used: &'static [[u64; 8]; 8],
+}
+
+#[inline(always)]
+pub(super) fn lanes(line: Line) -> [u64; 8] {
+    bytemuck::cast::<_, [u64; 8]>(line).map(u64::from_le)
+}
+
+// The compiler turns each loop over the lanes into a few vector instructions.
+impl LineProbe {
+    #[inline(always)]
+    fn mask(self, pattern: u64) -> [u64; 8] {
+        let mut mask = self.used[(pattern >> 61) as usize];
+        for (lane, bit) in mask.iter_mut().enumerate() {
+            *bit <<= (pattern >> (6 * lane)) % 64;
+        }
+        mask
+    }
+}
+
+impl Probe for LineProbe {
+    type Cell = Line;
+
+    const EAGER_ROUNDS: u32 = 1;
+
+    #[inline(always)]
+    fn pick(self, hash: Hash, round: u32) -> (usize, u64) {
+        let word = hash.0.wrapping_add(hash.1.wrapping_mul(self.first_round + u64::from(round)));
+        (reduce(fold(word, GOLDEN), self.lines) as usize, fold(word, PATTERN))
     }
 
     #[inline(always)]
-    fn aim<'a>(&self, bits: &'a Segments, hash: Hash, round: u32) -> Self::Spot<'a> {
-        let (line, pattern) = self.pick(hash, round);
-        (bits.line(line), pattern)
-    }
-
-    #[inline(always)]
-    fn prefetch((line, _): Self::Spot<'_>) {
-        prefetch(line);
-    }
-
-    #[inline(always)]
-    fn is_set(&self, (line, pattern): Self::Spot<'_>) -> bool {
-        let (mask, lanes) = (self.mask(pattern), lanes(line));
-        let mut clear = 0;
+    fn has(self, line: Line, pattern: u64) -> bool {
+        let (mask, lanes, mut clear) = (self.mask(pattern), lanes(line), 0);
         for lane in 0..8 {
             clear |= mask[lane] & !lanes[lane];
         }
@@ -254,13 +239,11 @@ impl Shape for Lines {
     }
 
     #[inline(always)]
-    fn set(&self, bits: &mut Segments, hash: Hash, round: u32) {
-        let (line, pattern) = self.pick(hash, round);
-        let line = bits.line_mut(line);
+    fn with(self, line: Line, pattern: u64) -> Line {
         let (mask, mut lanes) = (self.mask(pattern), lanes(line));
         for lane in 0..8 {
             lanes[lane] = (lanes[lane] | mask[lane]).to_le();
         }
-        *line = bytemuck::cast(lanes);
+        bytemuck::cast(lanes)
     }
 }

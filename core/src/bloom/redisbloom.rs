@@ -3,24 +3,25 @@
 //! With a = MurmurHash64A(item, SEED) and b = MurmurHash64A(item, a), round i reads bit
 //! (a + i * b) mod bits. docs/formats.md has the encodings.
 
+use bitvec::index::BitIdx;
 use bitvec::order::Lsb0;
-use bitvec::view::BitView;
 
 use super::Params;
-use super::chain::{Chain, Plan, Shape, SubFilter};
+use super::chain::{Chain, Plan};
+use super::sub_filter::{Probe, Shape, SubFilter};
 use crate::budget::{Budget, MAX_VALUE_BYTES};
 use crate::codec::{Reader, Sink, Source, Writer, narrow};
-use crate::cpu::prefetch;
 use crate::divisor::Divisor;
 use crate::error::ensure;
 use crate::hash::{Hash, murmur64};
-use crate::storage::{Mover, Supply, charged};
+use crate::storage::{Segments, Supply, charged};
 use crate::{Error, MAX_EXPANSION, Result};
 
 const SEED: u64 = 0xc6a4_a793_5bd1_e995;
 pub(super) const TIGHTENING: f64 = 0.5;
 /// The smallest double needs 1,075.
 const MAX_HASHES: u32 = 1100;
+const _: () = assert!(MAX_HASHES as usize <= super::sub_filter::SPOTS);
 /// Unrounded sizes and 64-bit hashes: every filter made since December 2019.
 const SCALING: u64 = 5;
 const NONSCALING: u64 = 13;
@@ -84,7 +85,7 @@ pub(super) struct Bits {
     capacity: u64,
     error: f64,
     bits_per_item: f64,
-    bits: Divisor,
+    bits: u64,
     hashes: u32,
 }
 
@@ -98,7 +99,7 @@ impl Bits {
         let bits_per_item = -error.ln() / 0.480453013918201;
         let bits = ((capacity as f64 * bits_per_item) as u64).max(1).next_multiple_of(64);
         let hashes = (0.693147180559945 * bits_per_item).ceil() as u32;
-        Ok(Self { capacity, error, bits_per_item, bits: Divisor::new(bits), hashes })
+        Ok(Self { capacity, error, bits_per_item, bits, hashes })
     }
 
     fn decode(capacity: u64, error: f64, per_item: f64, bits: u64, hashes: u32) -> Result<Self> {
@@ -106,13 +107,7 @@ impl Bits {
         ensure((1..=MAX_HASHES).contains(&hashes), "a hash count is out of range")?;
         ensure(bits > 0 && bits.is_multiple_of(8), "a bit count is not a number of bytes")?;
         ensure(bits / 8 <= MAX_VALUE_BYTES as u64, "a bit count is out of range")?;
-        Ok(Self { capacity, error, bits_per_item: per_item, bits: Divisor::new(bits), hashes })
-    }
-
-    #[inline(always)]
-    fn pick(&self, hash: Hash, round: u32) -> (usize, usize) {
-        let bit = self.bits.remainder(hash.0.wrapping_add(hash.1.wrapping_mul(round.into())));
-        ((bit / 8) as usize, (bit % 8) as usize)
+        Ok(Self { capacity, error, bits_per_item: per_item, bits, hashes })
     }
 }
 
@@ -121,10 +116,7 @@ fn check_unrounded(n2: u64) -> Result<()> {
 }
 
 impl Shape for Bits {
-    type Bits = Box<[u8]>;
-    type Spot<'a> = (&'a u8, usize);
-
-    const EAGER_ROUNDS: u32 = 3;
+    type Probe = Divisor;
 
     #[inline(always)]
     fn capacity(&self) -> u64 {
@@ -140,54 +132,51 @@ impl Shape for Bits {
         self.hashes
     }
 
-    #[inline]
-    fn bytes(&self) -> usize {
-        (self.bits.get() / 8) as usize
-    }
-
-    #[inline]
     fn memory(&self) -> usize {
-        charged(self.bytes())
+        charged((self.bits / 8) as usize)
     }
 
     fn error_with(&self, items: u64) -> f64 {
         let hashes = f64::from(self.hashes);
-        libm::pow(-libm::expm1(-hashes * items as f64 / self.bits.get() as f64), hashes)
+        libm::pow(-libm::expm1(-hashes * items as f64 / self.bits as f64), hashes)
     }
 
-    fn allocate(&self, supply: &mut Supply) -> Result<Box<[u8]>> {
-        supply.whole(self.bytes())
+    fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
+        Ok(supply.whole((self.bits / 8) as usize)?.into())
     }
 
-    fn relocate(bits: &mut Box<[u8]>, mover: &mut Mover) {
-        mover.slice(bits);
+    /// One division a batch, where RedisBloom has one a round.
+    #[inline(always)]
+    fn probe(&self) -> Divisor {
+        Divisor::new(self.bits)
+    }
+}
+
+/// A bit's mask in its byte.
+#[inline(always)]
+fn select(bit: u64) -> u8 {
+    BitIdx::<u8>::new(bit as u8 % 8).map_or(0, |index| index.select::<Lsb0>().into_inner())
+}
+
+impl Probe for Divisor {
+    type Cell = u8;
+
+    const EAGER_ROUNDS: u32 = 3;
+
+    #[inline(always)]
+    fn pick(self, hash: Hash, round: u32) -> (usize, u64) {
+        let bit = self.remainder(hash.0.wrapping_add(hash.1.wrapping_mul(round.into())));
+        ((bit / 8) as usize, bit)
     }
 
     #[inline(always)]
-    fn nowhere<'a>() -> Self::Spot<'a> {
-        (&0, 0)
+    fn has(self, byte: u8, bit: u64) -> bool {
+        byte & select(bit) != 0
     }
 
     #[inline(always)]
-    fn aim<'a>(&self, bits: &'a Box<[u8]>, hash: Hash, round: u32) -> Self::Spot<'a> {
-        let (byte, bit) = self.pick(hash, round);
-        (&bits[byte], bit)
-    }
-
-    #[inline(always)]
-    fn prefetch((byte, _): Self::Spot<'_>) {
-        prefetch(byte);
-    }
-
-    #[inline(always)]
-    fn is_set(&self, (byte, bit): Self::Spot<'_>) -> bool {
-        byte.view_bits::<Lsb0>().get(bit % 8).is_some_and(|bit| *bit)
-    }
-
-    #[inline(always)]
-    fn set(&self, bits: &mut Box<[u8]>, hash: Hash, round: u32) {
-        let (byte, bit) = self.pick(hash, round);
-        bits[byte].view_bits_mut::<Lsb0>().set(bit, true);
+    fn with(self, byte: u8, bit: u64) -> u8 {
+        byte | select(bit)
     }
 }
 
@@ -202,9 +191,9 @@ impl Chain<RedisBloom> {
             sink.double(shape.error);
             sink.unsigned(shape.hashes.into());
             sink.double(shape.bits_per_item);
-            sink.unsigned(shape.bits.get());
+            sink.unsigned(shape.bits);
             sink.unsigned(0);
-            sink.bytes(bits);
+            bits.parts().for_each(|whole| sink.bytes(whole));
             sink.unsigned(*items);
         }
     }
@@ -231,7 +220,7 @@ impl Chain<RedisBloom> {
         header.u64(self.items()).u32(self.subs.len() as u32);
         header.u32(self.plan.options() as u32).u32(self.plan.expansion.into());
         for SubFilter { shape, items, .. } in self.subs.iter() {
-            header.u64(shape.bytes() as u64).u64(shape.bits.get()).u64(*items);
+            header.u64(shape.bits / 8).u64(shape.bits).u64(*items);
             header.f64(shape.error).f64(shape.bits_per_item);
             header.u32(shape.hashes).u64(shape.capacity).u8(0);
         }

@@ -10,7 +10,7 @@
 use super::chain::{Chain, Plan, Progress, sift};
 use super::native::Native;
 use super::{Bloom, Params, Stage, any_errs};
-use crate::batch::{BLOCK, PerItem, Selection};
+use crate::batch::{BLOCK, Selection};
 use crate::budget::Budget;
 use crate::cpu::dispatch;
 use crate::storage::{Mover, Supply, charged};
@@ -115,8 +115,7 @@ impl Window {
         dispatch(
             #[inline(always)]
             || {
-                let hashes = &mut PerItem::new();
-                self.newest().chain.hash(block, 1, hashes);
+                let hashes = &self.newest().chain.hashed(block);
                 let open = &mut Selection::all(block.len());
                 for generation in self.live(now).iter().rev() {
                     sift(&generation.chain.subs, hashes, open, found);
@@ -130,8 +129,7 @@ impl Window {
             #[inline(always)]
             || {
                 let (newest, older) = self.generations.split_last_mut().expect("never empty");
-                let hashes = &mut PerItem::new();
-                newest.chain.hash(block, u32::MAX, hashes);
+                let hashes = &newest.chain.hashed(block);
                 let beside = || Bloom::BOXED + Self::BOXED + chains_memory(older);
                 let progress = newest.chain.add_hashes(hashes, new, budget, &beside);
 
@@ -139,9 +137,9 @@ impl Window {
                 open.retain(|item| new[item]);
                 let seen = &mut [false; BLOCK];
                 for generation in older.iter_mut().rev() {
-                    let before = open.iter().count();
+                    let before = open.len();
                     sift(&generation.chain.subs, hashes, &mut open, seen);
-                    let renewed = generation.renewed + (before - open.iter().count()) as u64;
+                    let renewed = generation.renewed + (before - open.len()) as u64;
                     generation.renewed = renewed.min(generation.chain.items());
                 }
                 new.iter_mut().zip(seen).for_each(|(new, seen)| *new &= !*seen);
@@ -186,6 +184,14 @@ impl Window {
 
     pub fn memory(&self) -> usize {
         Self::BOXED + chains_memory(&self.generations)
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        self.generations.iter().flat_map(|generation| generation.chain.parts())
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.generations.iter_mut().flat_map(|generation| generation.chain.parts_mut())
     }
 
     pub fn relocate(&mut self, mover: &mut Mover) {

@@ -1,22 +1,18 @@
 //! A filter's tables, of any layout: lookups, adds, deletes and growth.
 
-use super::table::{Moves, Probe, Table};
+use super::table::{Key, Moves, Probe, Table};
 use super::{Adding, Cuckoo, Info, MAX_TABLES, Outcome};
-use crate::batch::{self, BLOCK, PerItem, Selection};
+use crate::batch::{self, BLOCK, Selection};
 use crate::cpu::dispatch;
 use crate::error::ensure;
-use crate::hash::Hash;
-use crate::storage::{Few, Supply, charged};
+use crate::storage::{Few, Supply};
 use crate::{Error, MAX_EXPANSION, Result};
 
 /// What a layout decides.
 pub(super) trait Scheme: Sized {
     type Moves: Moves;
 
-    fn hash(item: &[u8]) -> Hash;
-    fn moves(&self) -> Self::Moves;
-    fn print(&self, table: &Table, hash: Hash) -> u64;
-    fn table_memory(table: &Table) -> usize;
+    fn key(&self, item: &[u8]) -> Key;
 
     /// An empty or stored table for this position in the filter.
     fn table(
@@ -30,20 +26,27 @@ pub(super) trait Scheme: Sized {
     /// The table that adds are likely to touch.
     fn target(filter: &Filter<Self>) -> usize;
 
+    /// Stores one copy in the target, if that is simple. `probe` is the item's there.
+    fn insert_quickly(table: &mut Table, probe: Probe) -> bool;
+
     /// Stores one copy, and tells which table changed, or the oldest that may have.
-    fn insert(filter: &mut Filter<Self>, hash: Hash, adding: Adding) -> Result<usize>;
+    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize>;
 
     /// Runs between the two passes over a block of adds.
-    fn look_ahead(&self, _table: &Table, _hashes: &[Hash]) {}
+    fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: &Selection) {}
 
     fn after_delete(_filter: &mut Filter<Self>) {}
 
-    /// The copies of an item that are counted outside the tables.
-    fn repeats(&self, _hash: Hash) -> u64 {
+    /// Whether any copies are counted outside the tables.
+    fn has_repeats(&self) -> bool {
+        false
+    }
+
+    fn repeats(&self, _key: Key) -> u64 {
         0
     }
 
-    fn remove_repeat(&mut self, _hash: Hash) -> bool {
+    fn remove_repeat(&mut self, _key: Key) -> bool {
         false
     }
 
@@ -105,92 +108,115 @@ impl<S: Scheme> Filter<S> {
         Ok(Self { items, deletes, ..self })
     }
 
+    /// Starts an item's accesses in each of the tables that the cache cannot hold.
     #[inline(always)]
-    pub fn probe(&self, table: &Table, hash: Hash) -> Probe {
-        let print = self.scheme.print(table, hash);
-        locate(self.scheme.moves(), table, hash.0, print)
-    }
-
-    #[inline(always)]
-    pub fn aim(&self, table: &Table, hash: Hash) -> Probe {
-        let probe = self.probe(table, hash);
-        table.prefetch(probe.buckets[0]);
-        table.prefetch(probe.buckets[1]);
-        probe
-    }
-
-    /// Hashes one item, and starts all of its memory accesses at once.
-    #[inline(always)]
-    fn aim_all(&self, item: &[u8]) -> Hash {
-        let hash = S::hash(item);
-        for table in self.tables.iter().rev() {
-            self.aim(table, hash);
+    pub fn prefetch(tables: &[Table], key: Key) {
+        for table in tables.iter().rev().take_while(|table| !table.is_cached()) {
+            table.slots().prefetch_both(table.geometry.probe::<S::Moves>(key));
         }
-        hash
-    }
-
-    #[inline(always)]
-    fn hash_block(&self, block: &[&[u8]], table: usize, hashes: &mut PerItem<Hash>) {
-        let table = &self.tables[table];
-        batch::prepare(
-            block,
-            hashes,
-            #[inline(always)]
-            |item| {
-                let hash = S::hash(item);
-                self.aim(table, hash);
-                hash
-            },
-        );
     }
 
     /// Whether the item is among the repeats or in the tables from `oldest` on.
     #[inline(always)]
-    pub fn has(&self, hash: Hash, oldest: usize) -> bool {
+    pub fn has(&self, key: Key, oldest: usize) -> bool {
         for table in self.tables[oldest..].iter().rev() {
-            if table.copies(self.probe(table, hash)) > 0 {
+            if table.slots().has(table.geometry.probe::<S::Moves>(key)) {
                 return true;
             }
         }
-        self.scheme.repeats(hash) > 0
+        self.scheme.repeats(key) > 0
     }
 
-    /// The positions of the items that are not in the filter.
+    /// Hashes a single item. If it has several tables to read, it starts on all of them at once.
     #[inline(always)]
-    fn absent(&self, hashes: &[Hash]) -> Selection {
-        if let &[hash] = hashes {
-            for table in self.tables.iter().rev().skip(1) {
-                self.aim(table, hash);
-            }
-            return Selection::all(usize::from(!self.has(hash, 0)));
+    fn key_for_one(&self, item: &[u8]) -> Key {
+        let key = self.scheme.key(item);
+        if self.tables.len() > 1 {
+            Self::prefetch(&self.tables, key);
         }
-        let mut open = Selection::all(hashes.len());
-        let probes = &mut [Probe::default(); BLOCK];
-        for table in self.tables.iter().rev() {
-            open.sift(
-                probes,
-                #[inline(always)]
-                |item| self.aim(table, hashes[item]),
-                #[inline(always)]
-                |_, probe| table.copies(probe) == 0,
-            );
-        }
-        open.retain(|item| self.scheme.repeats(hashes[item]) == 0);
-        open
+        key
     }
 
-    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
-        dispatch(
+    #[inline(always)]
+    fn keys(&self, block: &[&[u8]]) -> [Key; BLOCK] {
+        batch::hashed(
+            block,
             #[inline(always)]
-            || {
-                let hashes = &mut PerItem::new();
-                self.hash_block(block, self.tables.len() - 1, hashes);
-                found.fill(true);
-                self.absent(hashes).iter().for_each(|item| found[item] = false);
-            },
-        );
+            |item| self.scheme.key(item),
+        )
     }
 
+    /// The first pass over the open items in one table.
+    #[inline(always)]
+    fn aim(table: &Table, keys: &[Key; BLOCK], open: &Selection, probes: &mut [Probe; BLOCK]) {
+        let slots = table.slots();
+        for item in open.iter() {
+            let probe = slots.probe::<S::Moves>(keys[item]);
+            if !table.is_cached() {
+                slots.prefetch_both(probe);
+            }
+            probes[item] = probe;
+        }
+    }
+
+    /// Closes the items that are in the filter.
+    #[inline(always)]
+    fn sift(&self, keys: &[Key; BLOCK], open: &mut Selection, probes: &mut [Probe; BLOCK]) {
+        for table in self.tables.iter().rev() {
+            let slots = table.slots();
+            if table.is_cached() {
+                open.retain(
+                    #[inline(always)]
+                    |item| !slots.has(slots.probe::<S::Moves>(keys[item])),
+                );
+            } else {
+                Self::aim(table, keys, open, probes);
+                open.retain(
+                    #[inline(always)]
+                    |item| !slots.has(probes[item]),
+                );
+            }
+        }
+        if self.scheme.has_repeats() {
+            open.retain(|item| self.scheme.repeats(keys[item]) == 0);
+        }
+    }
+
+    #[inline]
+    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
+        match block {
+            [item] => dispatch(
+                #[inline(always)]
+                || found[0] = self.has(self.key_for_one(item), 0),
+            ),
+            _ => dispatch(
+                #[inline(always)]
+                || {
+                    let open = &mut Selection::all(block.len());
+                    self.sift(&self.keys(block), open, &mut [Probe::default(); BLOCK]);
+                    found.fill(true);
+                    open.iter().for_each(|item| found[item] = false);
+                },
+            ),
+        }
+    }
+
+    /// Stores one copy, and tells the oldest table that may have changed. `quick` is the target
+    /// and the item's probe there, unless the filter has grown since that was worked out.
+    #[inline(always)]
+    fn insert(&mut self, key: Key, quick: Option<(usize, Probe)>, adding: Adding) -> Result<usize> {
+        let changed = match quick {
+            Some((target, probe)) if S::insert_quickly(&mut self.tables[target], probe) => target,
+            _ => dispatch(
+                #[inline(always)]
+                || S::insert(self, key, adding),
+            )?,
+        };
+        self.items += 1;
+        Ok(changed)
+    }
+
+    #[inline]
     pub fn add(
         &mut self,
         block: &[&[u8]],
@@ -198,41 +224,54 @@ impl<S: Scheme> Filter<S> {
         outcomes: &mut [Outcome],
         refusal: &mut Option<Error>,
     ) {
-        dispatch(
-            #[inline(always)]
-            || {
-                let (hashes, target) = (&mut PerItem::new(), S::target(self));
-                self.hash_block(block, target, hashes);
-                let open = match adding.if_absent {
-                    true => self.absent(hashes),
-                    false => Selection::all(block.len()),
-                };
-                self.scheme.look_ahead(&self.tables[target], hashes);
-                outcomes.fill(Outcome::Present);
-                let mut oldest_changed = self.tables.len();
-                for item in open.iter() {
-                    if adding.if_absent && self.has(hashes[item], oldest_changed) {
-                        continue;
-                    }
-                    outcomes[item] = match S::insert(self, hashes[item], adding) {
-                        Ok(changed) => {
-                            oldest_changed = oldest_changed.min(changed);
-                            self.items += 1;
-                            Outcome::Added
-                        }
-                        Err(error) => {
-                            *refusal = Some(error);
-                            Outcome::Refused
-                        }
+        outcomes.fill(Outcome::Present);
+        let mut record = |item: usize, result: Result<usize>| {
+            outcomes[item] = if result.is_ok() { Outcome::Added } else { Outcome::Refused };
+            result.map_err(|error| *refusal = Some(error)).ok()
+        };
+        let (target, tables) = (S::target(self), self.tables.len());
+        match block {
+            [item] => dispatch(
+                #[inline(always)]
+                || {
+                    let key = if adding.if_absent {
+                        self.key_for_one(item)
+                    } else {
+                        self.scheme.key(item)
                     };
-                }
-            },
-        );
+                    if !(adding.if_absent && self.has(key, 0)) {
+                        let probe = self.tables[target].geometry.probe::<S::Moves>(key);
+                        record(0, self.insert(key, Some((target, probe)), adding));
+                    }
+                },
+            ),
+            _ => dispatch(
+                #[inline(always)]
+                || {
+                    let (keys, probes) = (&self.keys(block), &mut [Probe::default(); BLOCK]);
+                    let open = &mut Selection::all(block.len());
+                    if adding.if_absent {
+                        self.sift(keys, open, probes);
+                    }
+                    Self::aim(&self.tables[target], keys, open, probes);
+                    self.scheme.look_ahead(&self.tables[target], probes, open);
+                    let mut oldest_changed = tables;
+                    for item in open.iter() {
+                        if adding.if_absent && self.has(keys[item], oldest_changed) {
+                            continue;
+                        }
+                        let quick = (self.tables.len() == tables).then_some((target, probes[item]));
+                        let changed = record(item, self.insert(keys[item], quick, adding));
+                        oldest_changed = oldest_changed.min(changed.unwrap_or(tables));
+                    }
+                },
+            ),
+        }
     }
 
     /// Appends a table with the item in it, and tells its position.
     #[cold]
-    pub fn grow_with(&mut self, hash: Hash, adding: Adding) -> Result<usize> {
+    pub fn grow_with(&mut self, key: Key, adding: Adding) -> Result<usize> {
         let (position, spec) = (self.tables.len(), self.spec);
         if spec.expansion == 0 {
             return Err(Error::Full);
@@ -240,12 +279,12 @@ impl<S: Scheme> Filter<S> {
         if position >= MAX_TABLES || !(adding.may_grow)(position) {
             return Err(Error::TooManyTables);
         }
-        let buckets = self.tables[position - 1].buckets.get().saturating_mul(spec.expansion.into());
-        let list = charged((position + 1) * size_of::<Table>());
-        let supply =
-            &mut Supply::zeroed(adding.budget, self.memory() - self.tables.memory() + list);
+        let buckets =
+            self.tables[position - 1].geometry.buckets.get().saturating_mul(spec.expansion.into());
+        let supply = &mut Supply::zeroed(adding.budget, self.memory() + self.tables.overhead(1));
         let mut table = self.scheme.table(&spec, position, buckets, supply)?;
-        table.settle(self.probe(&table, hash));
+        let slots = table.slots_mut();
+        table.used = slots.settle(slots.probe::<S::Moves>(key)).into();
         self.tables.push(table);
         Ok(position)
     }
@@ -254,26 +293,39 @@ impl<S: Scheme> Filter<S> {
         dispatch(
             #[inline(always)]
             || {
-                let hash = self.aim_all(item);
-                let mut count = self.scheme.repeats(hash);
+                let key = self.scheme.key(item);
+                let mut count = self.scheme.repeats(key);
                 for table in self.tables.iter() {
-                    count += u64::from(table.copies(self.probe(table, hash)));
+                    count += u64::from(table.slots().copies(table.geometry.probe::<S::Moves>(key)));
                 }
                 count
             },
         )
     }
 
-    pub fn delete(&mut self, item: &[u8]) -> bool {
-        let hash = self.aim_all(item);
+    #[inline(always)]
+    fn remove(&mut self, key: Key) -> bool {
         // Repeats match exactly, which makes them the newest table of all.
-        let deleted = self.scheme.remove_repeat(hash)
-            || (0..self.tables.len()).rev().any(|position| {
-                let probe = self.probe(&self.tables[position], hash);
-                let table = &mut self.tables[position];
-                let place = table.find_either(probe.buckets, probe.print);
-                place.map(|place| table.clear(place, probe.print)).is_some()
-            });
+        if self.scheme.remove_repeat(key) {
+            return true;
+        }
+        for table in self.tables.iter_mut().rev() {
+            let slots = table.slots_mut();
+            let Probe { print, buckets } = slots.probe::<S::Moves>(key);
+            if let Some(place) = slots.find_either(buckets, print) {
+                slots.flip(place, print);
+                table.used = table.used.saturating_sub(1);
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        let deleted = dispatch(
+            #[inline(always)]
+            || self.remove(self.key_for_one(item)),
+        );
         if deleted {
             self.items = self.items.saturating_sub(1);
             self.deletes += 1;
@@ -290,7 +342,7 @@ impl<S: Scheme> Filter<S> {
     pub fn info(&self) -> Info {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
         Info {
-            buckets: self.tables[0].buckets.get(),
+            buckets: self.tables[0].geometry.buckets.get(),
             tables: self.tables.len(),
             items: self.items,
             deletes: self.deletes,
@@ -303,14 +355,6 @@ impl<S: Scheme> Filter<S> {
 
     #[inline]
     pub fn memory(&self) -> usize {
-        let slots: usize = self.tables.iter().map(S::table_memory).sum();
-        Cuckoo::BOXED + slots + self.tables.memory() + self.scheme.memory()
+        Cuckoo::BOXED + self.tables.memory() + self.scheme.memory()
     }
-}
-
-/// The buckets of a fingerprint, from its item's hash or from its bucket in a newer table.
-#[inline(always)]
-pub(super) fn locate(moves: impl Moves, table: &Table, index: u64, print: u64) -> Probe {
-    let first = table.buckets.remainder(index);
-    Probe { print, buckets: [first, moves.other_bucket(table, first, print)] }
 }

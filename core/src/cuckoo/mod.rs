@@ -10,7 +10,8 @@
 //!
 //! | Module       | Job |
 //! |--------------|-----|
-//! | `table`      | Slots of any width, and eviction |
+//! | `table`      | One table's array and dimensions |
+//! | `slots`      | Searching slots of any width, and eviction |
 //! | `filter`     | Lookups, adds, deletes and growth over the tables, for any layout |
 //! | `native`     | Our layout: sized for an error rate, with exact counts for repeated items |
 //! | `redisbloom` | RedisBloom's layout and encoding |
@@ -18,6 +19,7 @@
 mod filter;
 mod native;
 mod redisbloom;
+mod slots;
 mod table;
 
 use self::filter::Filter;
@@ -222,9 +224,7 @@ impl Value for Cuckoo {
     }
 
     fn relocate(&mut self, mover: &mut Mover) {
-        any_kind!(&mut self.0, filter => filter.tables.relocate(mover, |table, mover| {
-            table.slots.relocate(mover);
-        }));
+        any_kind!(&mut self.0, filter => filter.tables.relocate(mover));
     }
 }
 
@@ -247,13 +247,11 @@ impl Chunked for Cuckoo {
     }
 
     fn parts(&self) -> Vec<&[u8]> {
-        let tables = any_kind!(&self.0, filter => &filter.tables);
-        tables.iter().flat_map(|table| table.slots.parts()).collect()
+        any_kind!(&self.0, filter => filter.tables.parts().collect())
     }
 
     fn parts_mut(&mut self) -> Vec<&mut [u8]> {
-        let tables = any_kind!(&mut self.0, filter => &mut filter.tables);
-        tables.iter_mut().flat_map(|table| table.slots.parts_mut()).collect()
+        any_kind!(&mut self.0, filter => filter.tables.parts_mut().collect())
     }
 
     /// Any write may move a fingerprint from a chunk not yet given into one that has been.

@@ -12,28 +12,33 @@
 //! so items that collide in it collide in every older table. An odd number less `first` is never
 //! `first`, so the two buckets differ.
 //!
-//! A lookup compares 2 * bucket size slots in each table. The first table gets half of the error
-//! budget and table t gets 1 / (t * (t + 1)) of the other half, so the rate holds after any growth.
+//! A lookup compares 2 * bucket size slots in each table. The first table takes at most half of
+//! the error budget, and table t gets 1 / (t * (t + 1)) of the rest, so the rate holds after any
+//! growth.
 //!
 //! Copies of one item could fill both of its buckets. So the third copy and later ones are
 //! counted in a map, under the whole hash.
 
+use std::hint::select_unpredictable;
+
 use hashbrown::HashMap;
 
-use super::filter::{Filter, Scheme, Spec, locate};
-use super::table::{MAX_WIDTH, Moves, Probe, Table};
+use super::filter::{Filter, Scheme, Spec};
+use super::slots::Slots;
+use super::table::{Geometry, Key, MAX_WIDTH, Moves, Probe, Table};
 use super::{Adding, MAX_ERROR, MIN_ERROR, Params};
+use crate::batch::{BLOCK, Selection};
 use crate::codec::Magic;
-use crate::cpu::dispatch;
+use crate::divisor::Divisor;
 use crate::error::ensure;
 use crate::hash::{GOLDEN, Hash, fold, reduce, xxh3};
-use crate::storage::{Segments, Supply, charged};
+use crate::storage::{Supply, charged};
 use crate::{Error, Result};
 
 pub(super) const MAGIC: Magic = Magic { letters: *b"ICUCKO", version: 1 };
 
-/// Gives the first table 12-bit fingerprints.
-const DEFAULT_ERROR: f64 = 0.004;
+/// The default rate of the first table, which 12 bits give, and of all of them together.
+const DEFAULT_ERRORS: (f64, f64) = (0.002, 0.01);
 /// With fewer fingerprints, a bucket has too few partners for a large table to fill.
 const MIN_WIDTH: u8 = 8;
 const COPIES_IN_TABLE: u32 = 2;
@@ -60,13 +65,19 @@ fn fullest(bucket_size: u8) -> u64 {
 
 #[inline(always)]
 fn room(table: &Table) -> u64 {
-    (table.slot_count() * fullest(table.bucket_size) / 100).saturating_sub(table.used)
+    let Table { geometry, used, .. } = table;
+    (geometry.slot_count() * fullest(geometry.bucket_size) / 100).saturating_sub(*used)
 }
 
-fn width(error: f64, bucket_size: u8, position: usize) -> u8 {
-    let share = error / 2.0 / (position * (position + 1)).max(1) as f64;
-    let prints = 2.0 * f64::from(bucket_size) / share;
-    (libm::ceil(libm::log2(prints + 1.0)) as u8).max(MIN_WIDTH)
+/// What repeats are counted under.
+#[inline(always)]
+fn identity(key: Key) -> Hash {
+    Hash(key.index, key.print)
+}
+
+/// The width at which a full table errs at most `share` of the time.
+fn width_for(share: f64, bucket_size: u8) -> u8 {
+    (libm::ceil(libm::log2(2.0 * f64::from(bucket_size) / share + 1.0)) as u8).max(MIN_WIDTH)
 }
 
 #[derive(Clone, Copy)]
@@ -76,20 +87,29 @@ pub(super) struct Reflect {
 
 impl Moves for Reflect {
     #[inline(always)]
-    fn other_bucket(self, table: &Table, bucket: u64, print: u64) -> u64 {
-        let base = print & ((1 << self.base_width) - 1);
-        let other = table.buckets.remainder(fold(base, GOLDEN) | 1).wrapping_sub(bucket);
-        other.min(other.wrapping_add(table.buckets.get()))
+    fn link(self, print: u64) -> u64 {
+        fold(print & ((1 << self.base_width) - 1), GOLDEN) | 1
+    }
+
+    #[inline(always)]
+    fn first_bucket(buckets: Divisor, index: u64) -> u64 {
+        buckets.remainder(index)
+    }
+
+    #[inline(always)]
+    fn other_bucket(buckets: Divisor, bucket: u64, link: u64) -> u64 {
+        let other = buckets.remainder(link).wrapping_sub(bucket);
+        other.min(other.wrapping_add(buckets.get()))
     }
 
     /// One whose other bucket has room, else one by hash. Those buckets are read all at once.
     #[inline(always)]
-    fn victim(self, table: &Table, bucket: u64, print: u64, step: u16) -> u8 {
+    fn victim(self, slots: Slots<true>, bucket: u64, print: u64, step: u16) -> u8 {
         let draw = fold(fold(print ^ u64::from(step) << 48, GOLDEN) ^ bucket, GOLDEN);
-        let mut victim = reduce(draw, table.bucket_size.into()) as u8;
-        for slot in 0..table.bucket_size.min(LOOKAHEAD) {
-            let has_room = table.count(self.refuge(table, bucket, slot), 0) > 0;
-            victim = std::hint::select_unpredictable(has_room, slot, victim);
+        let mut victim = reduce(draw, slots.bucket_size.into()) as u8;
+        for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
+            let has_room = slots.count(self.refuge(slots, bucket, slot), 0) > 0;
+            victim = select_unpredictable(has_room, slot, victim);
         }
         victim
     }
@@ -98,46 +118,41 @@ impl Moves for Reflect {
 impl Reflect {
     /// Where a slot's fingerprint would go if it were evicted.
     #[inline(always)]
-    fn refuge(self, table: &Table, bucket: u64, slot: u8) -> u64 {
-        self.other_bucket(table, bucket, table.get(table.place(bucket, slot)))
+    fn refuge<const WRITES: bool>(self, slots: Slots<WRITES>, bucket: u64, slot: u8) -> u64 {
+        Self::other_bucket(slots.buckets, bucket, self.link(slots.get(slots.place(bucket, slot))))
     }
 
-    /// Uses the emptier bucket, which puts off evictions.
     #[inline(always)]
     fn place(self, table: &mut Table, probe: Probe, steps: u16) -> bool {
-        let [first, second] = probe.buckets;
-        let is_second_emptier = table.count(second, 0) > table.count(first, 0);
-        match table.find(std::hint::select_unpredictable(is_second_emptier, second, first), 0) {
-            Some(empty) => table.fill(empty, probe.print),
-            None => return table.evict(self, probe, steps),
-        }
-        true
+        let slots = table.slots_mut();
+        let is_placed = balance(slots, probe, u32::MAX) || slots.evict(self, probe, steps);
+        table.used += u64::from(is_placed);
+        is_placed
     }
+}
+
+/// Puts the fingerprint in the emptier of its buckets, which puts off evictions, unless they
+/// have `most` copies of it already.
+#[inline(always)]
+fn balance(slots: Slots<true>, Probe { print, buckets }: Probe, most: u32) -> bool {
+    let (first, second) = (slots.survey(buckets[0], print), slots.survey(buckets[1], print));
+    let place =
+        select_unpredictable(second.empty > first.empty, second.first_empty, first.first_empty);
+    let fits = first.empty + second.empty > 0 && first.copies + second.copies < most;
+    if fits {
+        slots.flip(place, print);
+    }
+    fits
 }
 
 impl Scheme for Native {
     type Moves = Reflect;
 
     #[inline(always)]
-    fn hash(item: &[u8]) -> Hash {
-        xxh3(item)
-    }
-
-    #[inline(always)]
-    fn moves(&self) -> Reflect {
-        self.moves
-    }
-
-    #[inline(always)]
-    fn print(&self, table: &Table, hash: Hash) -> u64 {
-        let base_width = self.moves.base_width;
-        let base = 1 + reduce(hash.1, (1 << base_width) - 1);
-        base | (hash.1 << base_width) & ((1 << table.width) - 1)
-    }
-
-    #[inline]
-    fn table_memory(table: &Table) -> usize {
-        Segments::memory_for(table.bytes())
+    fn key(&self, item: &[u8]) -> Key {
+        let (Hash(index, bits), base_width) = (xxh3(item), self.moves.base_width);
+        let print = (1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width;
+        Key { index, print, link: self.moves.link(print) }
     }
 
     fn table(
@@ -147,12 +162,12 @@ impl Scheme for Native {
         buckets: u64,
         supply: &mut Supply,
     ) -> Result<Table> {
-        let width = width(self.error, spec.bucket_size, position);
+        let width = self.width(spec.bucket_size, position);
         if width > MAX_WIDTH {
             return Err(Error::CannotGrow("its error budget is spent; use a larger EXPANSION"));
         }
-        let slots = supply.segments(Table::bytes_for(buckets, spec.bucket_size, width))?;
-        Ok(Table::new(slots, buckets, spec.bucket_size, width))
+        let geometry = Geometry::new(buckets, spec.bucket_size, width);
+        Ok(Table::new(supply.segments(geometry.bytes())?, geometry))
     }
 
     #[inline(always)]
@@ -160,54 +175,70 @@ impl Scheme for Native {
         filter.tables.iter().rposition(|table| room(table) > 0).unwrap_or(0)
     }
 
+    #[inline(always)]
+    fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
+        let (has_room, slots) = (room(table) > 0, table.slots_mut());
+        let is_placed = has_room && balance(slots, probe, COPIES_IN_TABLE);
+        table.used += u64::from(is_placed);
+        is_placed
+    }
+
     /// Fills the newest table with room, so that what deletes free in older ones is used again.
     #[inline(always)]
-    fn insert(filter: &mut Filter<Self>, hash: Hash, adding: Adding) -> Result<usize> {
+    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
         let Spec { max_iterations, expansion, .. } = filter.spec;
-        let newest = filter.tables.len() - 1;
-        for position in (0..=newest).rev() {
-            let table = &filter.tables[position];
+        for (position, table) in filter.tables.iter_mut().enumerate().rev() {
             if room(table) == 0 && expansion > 0 {
                 continue;
             }
-            let probe = filter.probe(table, hash);
-            if table.copies(probe) >= COPIES_IN_TABLE {
+            let probe = table.geometry.probe::<Reflect>(key);
+            if table.slots().copies(probe) >= COPIES_IN_TABLE {
                 break;
             }
-            if filter.scheme.moves.place(&mut filter.tables[position], probe, max_iterations) {
+            if filter.scheme.moves.place(table, probe, max_iterations) {
                 return Ok(position);
             }
         }
-        filter.overflow(hash, adding)
+        filter.overflow(key, adding)
     }
 
     /// Prefetches where the evictions that this block is about to need will look.
     #[inline(always)]
-    fn look_ahead(&self, table: &Table, hashes: &[Hash]) {
-        if hashes.len() == 1 || table.used < table.slot_count() / 4 * 3 {
+    fn look_ahead(&self, table: &Table, probes: &[Probe; BLOCK], open: &Selection) {
+        let (slots, mut crowded) = (table.slots(), *open);
+        if table.is_cached() || table.used < slots.slot_count() / 4 * 3 {
             return;
         }
-        for &hash in hashes {
-            let probe = locate(self.moves, table, hash.0, self.print(table, hash));
-            if table.copies(Probe { print: 0, ..probe }) == 0 {
-                for slot in 0..table.bucket_size.min(LOOKAHEAD) {
-                    table.prefetch(self.moves.refuge(table, probe.buckets[0], slot));
-                }
+        crowded.retain(
+            #[inline(always)]
+            |item| !slots.has(Probe { print: 0, ..probes[item] }),
+        );
+        for item in crowded.iter() {
+            for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
+                slots.prefetch(self.moves.refuge(slots, probes[item].buckets[0], slot));
             }
         }
     }
 
     #[inline(always)]
-    fn repeats(&self, hash: Hash) -> u64 {
-        if self.repeats.is_empty() { 0 } else { self.repeats.get(&hash).copied().unwrap_or(0) }
+    fn has_repeats(&self) -> bool {
+        !self.repeats.is_empty()
     }
 
-    fn remove_repeat(&mut self, hash: Hash) -> bool {
-        match self.repeats(hash) {
-            0 => return false,
-            1 if self.repeats.len() == 1 => self.repeats = HashMap::new(),
-            1 => drop(self.repeats.remove(&hash)),
-            _ => drop(self.repeats.entry(hash).and_modify(|count| *count -= 1)),
+    #[inline(always)]
+    fn repeats(&self, key: Key) -> u64 {
+        self.repeats.get(&identity(key)).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn remove_repeat(&mut self, key: Key) -> bool {
+        let Some(count) = self.repeats.get_mut(&identity(key)) else { return false };
+        *count -= 1;
+        if *count == 0 {
+            self.repeats.remove(&identity(key));
+            if self.repeats.is_empty() {
+                self.repeats.shrink_to_fit();
+            }
         }
         true
     }
@@ -223,9 +254,17 @@ impl Scheme for Native {
 }
 
 impl Native {
-    fn new(error: f64, bucket_size: u8) -> Self {
-        let moves = Reflect { base_width: width(error, bucket_size, 0) };
-        Self { error, moves, repeats: HashMap::new() }
+    fn new(error: f64, base_width: u8) -> Self {
+        Self { error, moves: Reflect { base_width }, repeats: HashMap::new() }
+    }
+
+    fn width(&self, bucket_size: u8, position: usize) -> u8 {
+        let base_width = self.moves.base_width;
+        let left = self.error - 2.0 * f64::from(bucket_size) / ((1_u64 << base_width) - 1) as f64;
+        match position {
+            0 => base_width,
+            _ => width_for(left / (position * (position + 1)) as f64, bucket_size).max(base_width),
+        }
     }
 
     pub fn filter(params: &Params, supply: &mut Supply) -> Result<Filter<Self>> {
@@ -240,23 +279,31 @@ impl Native {
         let slots =
             (capacity / (fullest - 0.025)).max(capacity / fullest + 2.0 * capacity.sqrt() + 8.0);
         let buckets = (slots as u64).div_ceil(spec.bucket_size.into()).next_multiple_of(2);
-        let error = params.error.unwrap_or(DEFAULT_ERROR).min(MAX_ERROR);
-        Filter::new(Self::new(error, spec.bucket_size), spec, (1, buckets), supply)
+        let asked = params.error.map(|error| error.min(MAX_ERROR));
+        let (first, error) = asked.map_or(DEFAULT_ERRORS, |error| (error / 2.0, error));
+        Filter::new(
+            Self::new(error, width_for(first, spec.bucket_size)),
+            spec,
+            (1, buckets),
+            supply,
+        )
     }
 
     pub fn decode(header: &[u8], supply: &mut Supply) -> Result<Filter<Self>> {
         let mut header = MAGIC.reader(header)?;
-        let (error, bucket_size) = (header.f64()?, header.u8()?);
+        let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
         let spec = Spec { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
         let (items, deletes) = (header.u64()?, header.u64()?);
         let (buckets, tables) = (header.u64()?, header.u16()?);
         ensure((MIN_ERROR..=MAX_ERROR).contains(&error), "the error rate is out of range")?;
         ensure(buckets.is_multiple_of(2), "the number of buckets is odd")?;
-        let scheme = Self::new(error, bucket_size);
+        let widths = width_for(error / 2.0, bucket_size)..=MAX_WIDTH;
+        ensure(widths.contains(&base_width), "the fingerprints' width is out of range")?;
+        let scheme = Self::new(error, base_width);
         let mut filter = Filter::new(scheme, spec, (tables.into(), buckets), supply)?;
         for table in filter.tables.iter_mut() {
             table.used = header.u64()?;
-            ensure(table.used <= table.slot_count(), "a table has more items than slots")?;
+            ensure(table.used <= table.geometry.slot_count(), "a table has more items than slots")?;
         }
         for _ in 0..header.u64()? {
             let (hash, count) = (Hash(header.u64()?, header.u64()?), header.u64()?);
@@ -273,19 +320,19 @@ impl Native {
 
 impl Filter<Native> {
     /// For an item that no table took. A repeat is counted, and only a new item causes growth.
-    fn overflow(&mut self, hash: Hash, adding: Adding) -> Result<usize> {
-        if let Some(count) = self.scheme.repeats.get_mut(&hash) {
+    fn overflow(&mut self, key: Key, adding: Adding) -> Result<usize> {
+        if let Some(count) = self.scheme.repeats.get_mut(&identity(key)) {
             *count += 1;
             return Ok(self.tables.len());
         }
-        if !self.has(hash, 0) {
-            return self.grow_with(hash, adding);
+        if !self.has(key, 0) {
+            return self.grow_with(key, adding);
         }
         if self.scheme.repeats.len() == self.scheme.repeats.capacity() {
             adding.budget.admit(self.memory(), self.scheme.memory().max(128))?;
             self.scheme.repeats.try_reserve(1).map_err(|_| Error::OutOfMemory)?;
         }
-        self.scheme.repeats.insert(hash, 1);
+        self.scheme.repeats.insert(identity(key), 1);
         Ok(self.tables.len())
     }
 
@@ -295,13 +342,12 @@ impl Filter<Native> {
             && !older.is_empty()
             && newest.used <= older.iter().map(room).sum()
         {
-            let mut rehouse = |bucket, print: u64| {
-                older.iter_mut().rev().filter(|table| room(table) > 0).any(|table| {
-                    let probe = locate(moves, table, bucket, print & ((1 << table.width) - 1));
-                    moves.place(table, probe, steps)
-                })
+            let rehouse = |key| {
+                let mut open = older.iter_mut().rev().filter(|table| room(table) > 0);
+                open.any(|table| moves.place(table, table.geometry.probe::<Reflect>(key), steps))
             };
-            if !dispatch(|| newest.drain(&mut rehouse)) {
+            newest.used = newest.slots_mut().drain(moves, rehouse);
+            if newest.used > 0 {
                 break;
             }
             self.drop_newest();
@@ -317,11 +363,12 @@ impl Filter<Native> {
     pub fn header(&self) -> Vec<u8> {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
         let mut header = MAGIC.writer();
-        header.f64(self.scheme.error).u8(bucket_size).u16(max_iterations).u16(expansion);
+        header.f64(self.scheme.error).u8(self.scheme.moves.base_width);
+        header.u8(bucket_size).u16(max_iterations).u16(expansion);
         header.u64(self.items).u64(self.deletes);
-        header.u64(self.tables[0].buckets.get()).u16(self.tables.len() as u16);
+        header.u64(self.tables[0].geometry.buckets.get()).u16(self.tables.len() as u16);
         for table in self.tables.iter() {
-            header.u64(table.used.min(table.slot_count()));
+            header.u64(table.used.min(table.geometry.slot_count()));
         }
         let mut repeats: Vec<_> = self.scheme.repeats.iter().collect();
         repeats.sort_unstable();

@@ -3,16 +3,18 @@
 //! Every choice of slot, eviction and compaction is the one that RedisBloom makes, so that either
 //! can be the other's replica. docs/formats.md has the encodings.
 
-use super::filter::{Filter, Scheme, Spec, locate};
-use super::table::{Moves, Table};
+use super::filter::{Filter, Scheme, Spec};
+use super::slots::Slots;
+use super::table::{Geometry, Key, Moves, Probe, Table};
 use super::{Adding, Params};
 use crate::Result;
 use crate::budget::Budget;
 use crate::codec::{Reader, Sink, Source, Writer, narrow};
 use crate::cpu::dispatch;
+use crate::divisor::Divisor;
 use crate::error::ensure;
-use crate::hash::{Hash, murmur64};
-use crate::storage::{Supply, charged};
+use crate::hash::murmur64;
+use crate::storage::Supply;
 
 const WIDTH: u8 = 8;
 
@@ -21,44 +23,47 @@ pub(super) struct RedisBloom;
 
 impl Moves for RedisBloom {
     #[inline(always)]
-    fn other_bucket(self, table: &Table, bucket: u64, print: u64) -> u64 {
-        (bucket ^ (print * 0x5bd1_e995)) & (table.buckets.get() - 1)
+    fn link(self, print: u64) -> u64 {
+        print * 0x5bd1_e995
     }
 
     #[inline(always)]
-    fn victim(self, table: &Table, _bucket: u64, _print: u64, step: u16) -> u8 {
-        (step % u16::from(table.bucket_size)) as u8
+    fn first_bucket(buckets: Divisor, index: u64) -> u64 {
+        index & (buckets.get() - 1)
     }
+
+    #[inline(always)]
+    fn other_bucket(buckets: Divisor, bucket: u64, link: u64) -> u64 {
+        Self::first_bucket(buckets, bucket ^ link)
+    }
+
+    #[inline(always)]
+    fn victim(self, slots: Slots<true>, _bucket: u64, _print: u64, step: u16) -> u8 {
+        (step % u16::from(slots.bucket_size)) as u8
+    }
+}
+
+#[inline(always)]
+fn settle(table: &mut Table, key: Key) -> bool {
+    let slots = table.slots_mut();
+    slots.settle(slots.probe::<RedisBloom>(key))
 }
 
 impl Scheme for RedisBloom {
     type Moves = Self;
 
     #[inline(always)]
-    fn hash(item: &[u8]) -> Hash {
-        let hash = murmur64(item, 0);
-        Hash(hash, hash % 255 + 1)
-    }
-
-    #[inline(always)]
-    fn moves(&self) -> Self {
-        Self
-    }
-
-    #[inline(always)]
-    fn print(&self, _table: &Table, hash: Hash) -> u64 {
-        hash.1
-    }
-
-    #[inline]
-    fn table_memory(table: &Table) -> usize {
-        charged(table.bytes())
+    fn key(&self, item: &[u8]) -> Key {
+        let index = murmur64(item, 0);
+        let print = index % 255 + 1;
+        Key { index, print, link: self.link(print) }
     }
 
     fn table(&self, spec: &Spec, _: usize, buckets: u64, supply: &mut Supply) -> Result<Table> {
-        let slots = supply.whole(Table::bytes_for(buckets, spec.bucket_size, WIDTH))?;
+        let geometry = Geometry::new(buckets, spec.bucket_size, WIDTH);
+        let array = supply.whole(geometry.bytes())?;
         ensure(buckets.is_power_of_two(), "a number of buckets is not a power of two")?;
-        Ok(Table::new(slots.into(), buckets, spec.bucket_size, WIDTH))
+        Ok(Table::new(array.into(), geometry))
     }
 
     #[inline(always)]
@@ -67,26 +72,25 @@ impl Scheme for RedisBloom {
     }
 
     #[inline(always)]
-    fn insert(filter: &mut Filter<Self>, hash: Hash, adding: Adding) -> Result<usize> {
+    fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
+        table.slots_mut().settle(probe)
+    }
+
+    #[inline(always)]
+    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
         let newest = filter.tables.len() - 1;
-        let probe = filter.probe(&filter.tables[newest], hash);
-        if filter.tables[newest].settle(probe) {
-            return Ok(newest);
-        }
-        for table in &filter.tables[..newest] {
-            filter.aim(table, hash);
-        }
-        for position in (0..newest).rev() {
-            let probe = filter.probe(&filter.tables[position], hash);
-            if filter.tables[position].settle(probe) {
+        Filter::<Self>::prefetch(&filter.tables[..newest], key);
+        for (position, table) in filter.tables.iter_mut().enumerate().rev() {
+            if settle(table, key) {
                 return Ok(position);
             }
         }
-        if filter.tables[newest].evict(Self, probe, filter.spec.max_iterations) {
+        let slots = filter.tables[newest].slots_mut();
+        if slots.evict(Self, slots.probe::<Self>(key), filter.spec.max_iterations) {
             return Ok(newest);
         }
         // RedisBloom applies its limit on tables before a batch, not during one.
-        filter.grow_with(hash, Adding { may_grow: &|_| true, ..adding })
+        filter.grow_with(key, Adding { may_grow: &|_| true, ..adding })
     }
 
     fn after_delete(filter: &mut Filter<Self>) {
@@ -121,7 +125,7 @@ impl RedisBloom {
         let filter = Filter::build(Self, spec, sizes, |_, position, buckets| {
             ensure(source.unsigned()? == buckets, "a table's size does not follow the expansion")?;
             let supply = &mut Supply::stored(source, budget, held);
-            Self.table(&spec, position, buckets, supply).inspect(|table| held += table.bytes())
+            Self.table(&spec, position, buckets, supply).inspect(|table| held += table.array.len())
         });
         filter?.with_counts(items, deletes)
     }
@@ -143,20 +147,24 @@ impl RedisBloom {
 impl Filter<RedisBloom> {
     pub fn save(&self, sink: &mut dyn Sink) {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
-        let counts =
-            [self.tables.len() as u64, self.tables[0].buckets.get(), self.items, self.deletes];
+        let counts = [
+            self.tables.len() as u64,
+            self.tables[0].geometry.buckets.get(),
+            self.items,
+            self.deletes,
+        ];
         let spec = [bucket_size.into(), max_iterations.into(), expansion.into()];
         counts.into_iter().chain(spec).for_each(|field| sink.unsigned(field));
         for table in self.tables.iter() {
-            sink.unsigned(table.buckets.get());
-            table.slots.parts().for_each(|whole| sink.bytes(whole));
+            sink.unsigned(table.geometry.buckets.get());
+            table.array.parts().for_each(|whole| sink.bytes(whole));
         }
     }
 
     pub fn header(&self) -> Vec<u8> {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
         let mut header = Writer::default();
-        header.u64(self.items).u64(self.tables[0].buckets.get());
+        header.u64(self.items).u64(self.tables[0].geometry.buckets.get());
         header.u64(self.deletes).u64(self.tables.len() as u64);
         header.u16(bucket_size.into()).u16(max_iterations).u16(expansion);
         header.0
@@ -166,19 +174,16 @@ impl Filter<RedisBloom> {
     pub fn compact(&mut self, thorough: bool) {
         for position in (1..self.tables.len()).rev() {
             let (older, newer) = self.tables.split_at_mut(position);
-            let emptied = dispatch(
+            let left = dispatch(
                 #[inline(always)]
                 || {
-                    newer[0].drain(|bucket, print| {
-                        older
-                            .iter_mut()
-                            .any(|old| old.settle(locate(RedisBloom, old, bucket, print)))
-                    })
+                    let rehouse = |key| older.iter_mut().any(|table| settle(table, key));
+                    newer[0].slots_mut().drain(RedisBloom, rehouse)
                 },
             );
-            if emptied && position + 1 == self.tables.len() {
+            if left == 0 && position + 1 == self.tables.len() {
                 self.drop_newest();
-            } else if !emptied && !thorough {
+            } else if left > 0 && !thorough {
                 break;
             }
         }

@@ -1,15 +1,22 @@
 use std::ops::{Deref, DerefMut};
 
-use super::{Mover, charged};
+use super::{Mover, Segments, charged};
 
 /// A slice that holds a lone element in place, which spares most keys an allocation and a cache
 /// miss. Unlike a `SmallVec` it is no larger than the element, and it can be defragmented.
 pub(crate) enum Few<T> {
     One(T),
-    Many(Box<[T]>),
+    /// With its `memory`, which every write asks for.
+    Many(Box<[T]>, usize),
 }
 
-impl<T> Few<T> {
+/// Something with an array, whose size never changes.
+pub(crate) trait HasArray {
+    fn array(&self) -> &Segments;
+    fn array_mut(&mut self) -> &mut Segments;
+}
+
+impl<T: HasArray> Few<T> {
     pub fn push(&mut self, element: T) {
         self.edit(|elements| {
             elements.reserve_exact(1);
@@ -18,36 +25,54 @@ impl<T> Few<T> {
     }
 
     pub fn edit(&mut self, change: impl FnOnce(&mut Vec<T>)) {
-        let mut elements = match std::mem::replace(self, Self::Many(Box::default())) {
+        let mut elements = match std::mem::replace(self, Self::Many(Box::default(), 0)) {
             Self::One(element) => vec![element],
-            Self::Many(elements) => elements.into_vec(),
+            Self::Many(elements, _) => elements.into_vec(),
         };
         change(&mut elements);
         *self = elements.into();
     }
 
-    /// The bytes of the slice itself, without what its elements own.
-    #[inline]
+    /// The bytes of the slice and of its elements' arrays.
+    #[inline(always)]
     pub fn memory(&self) -> usize {
         match self {
-            Self::One(_) => 0,
-            Self::Many(elements) => charged(size_of_val(&**elements)),
+            Self::One(element) => element.array().memory(),
+            Self::Many(_, memory) => *memory,
         }
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover, mut each: impl FnMut(&mut T, &mut Mover)) {
-        if let Self::Many(elements) = self {
+    /// What the slice itself would add to that, if it had `more` elements.
+    pub fn overhead(&self, more: usize) -> usize {
+        let slice = |len: usize| if len > 1 { charged(len * size_of::<T>()) } else { 0 };
+        slice(self.len() + more) - slice(self.len())
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
+        self.iter().flat_map(|element| element.array().parts())
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.iter_mut().flat_map(|element| element.array_mut().parts_mut())
+    }
+
+    pub fn relocate(&mut self, mover: &mut Mover) {
+        if let Self::Many(elements, _) = self {
             mover.slice(elements);
         }
-        self.iter_mut().for_each(|element| each(element, mover));
+        self.iter_mut().for_each(|element| element.array_mut().relocate(mover));
     }
 }
 
-impl<T> From<Vec<T>> for Few<T> {
+impl<T: HasArray> From<Vec<T>> for Few<T> {
     fn from(elements: Vec<T>) -> Self {
         match <[T; 1]>::try_from(elements) {
             Ok([element]) => Self::One(element),
-            Err(elements) => Self::Many(elements.into_boxed_slice()),
+            Err(elements) => {
+                let arrays: usize = elements.iter().map(|element| element.array().memory()).sum();
+                let memory = arrays + charged(size_of_val(&*elements));
+                Self::Many(elements.into(), memory)
+            }
         }
     }
 }
@@ -59,7 +84,7 @@ impl<T> Deref for Few<T> {
     fn deref(&self) -> &[T] {
         match self {
             Self::One(element) => std::slice::from_ref(element),
-            Self::Many(elements) => elements,
+            Self::Many(elements, _) => elements,
         }
     }
 }
@@ -69,7 +94,7 @@ impl<T> DerefMut for Few<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         match self {
             Self::One(element) => std::slice::from_mut(element),
-            Self::Many(elements) => elements,
+            Self::Many(elements, _) => elements,
         }
     }
 }

@@ -4,11 +4,13 @@ mod few;
 mod mover;
 mod segments;
 mod supply;
+mod view;
 
-pub(crate) use few::Few;
+pub(crate) use few::{Few, HasArray};
 pub use mover::Mover;
 pub(crate) use segments::{LINE, Line, Segments};
 pub use supply::Supply;
+pub(crate) use view::{At, View};
 
 use crate::{Error, Result};
 

@@ -1,189 +1,202 @@
-//! An array of bytes in cache-aligned segments.
+//! An array of bytes, whole or in cache-aligned segments.
 //!
 //! The allocator rounds one large buffer up by as much as a quarter, and `maxmemory` counts that.
 //! Segments of a power of two waste nothing but a little of the last one, and they are the pieces
 //! in which the array is saved and loaded, so neither needs a second copy of it.
+//!
+//! The array takes two words, and a lone segment no table, because most keys are small.
 
-use super::{Few, Mover, charged, zeroed};
+#![allow(unsafe_code)]
+
+use std::ptr::{NonNull, slice_from_raw_parts_mut};
+
+use super::{Mover, View, charged, zeroed};
 use crate::Result;
 
 pub(crate) const LINE: usize = 64;
 pub(crate) type Line = [u8; LINE];
 
-/// Invariant: every segment but the last has the same length, a power of two.
-pub(crate) struct Segments(Few<Segment>);
-
-struct Segment {
-    allocation: Box<[u8]>,
-    /// Where the contents begin.
-    start: u8,
-    /// Whether `LINE - 1` bytes were added to find an aligned start.
-    padded: bool,
+/// Invariant: it owns what `start` points to, which is one of:
+///
+/// - `len` bytes that are a whole `Box<[u8]>`;
+/// - if `PADDED`, `len` bytes that begin `skipped` bytes into a box of `len + LINE - 1`;
+/// - if `SPLIT`, a `Box<[Self]>` of the other two kinds, as long as `segment_len` says.
+pub(crate) struct Segments {
+    start: NonNull<u8>,
+    /// `len`, `skipped` and the flags.
+    packed: u64,
 }
 
-impl Segment {
-    fn exact(allocation: Box<[u8]>) -> Self {
-        Self { allocation, start: 0, padded: false }
-    }
+const SKIPPED_SHIFT: u32 = 48;
+const PADDED: u64 = 1 << 62;
+const SPLIT: u64 = 1 << 63;
 
-    /// jemalloc aligns a whole number of lines by itself. Other allocators need the padding.
-    fn aligned(bytes: Box<[u8]>, is_zeroed: bool) -> Result<Self> {
-        if !bytes.len().is_multiple_of(LINE) || bytes.as_ptr().addr().is_multiple_of(LINE) {
-            return Ok(Self::exact(bytes));
-        }
-        let allocation = zeroed(bytes.len() + LINE - 1)?;
-        let start = (allocation.as_ptr().addr().wrapping_neg() % LINE) as u8;
-        let mut segment = Self { allocation, start, padded: true };
-        if !is_zeroed {
-            segment.bytes_mut().copy_from_slice(&bytes);
-        }
-        Ok(segment)
-    }
-
-    #[inline(always)]
-    fn range(&self) -> std::ops::Range<usize> {
-        let start = usize::from(self.start);
-        start..start + self.allocation.len() - usize::from(self.padded) * (LINE - 1)
-    }
-
-    #[inline(always)]
-    fn bytes(&self) -> &[u8] {
-        &self.allocation[self.range()]
-    }
-
-    #[inline(always)]
-    fn bytes_mut(&mut self) -> &mut [u8] {
-        let range = self.range();
-        &mut self.allocation[range]
-    }
-}
+// SAFETY: it owns its memory, as a box does.
+unsafe impl Send for Segments {}
 
 /// The length of each segment of an array of `len` bytes. Saved data depends on this rule.
+#[inline(always)]
 fn segment_len(len: usize) -> usize {
-    (1 << (len / 4).max(1).ilog2()).clamp(4 << 10, 1 << 20)
+    1 << ((len | 16 << 10).ilog2() - 2).min(20)
+}
+
+/// An array in one piece, as RedisBloom's formats need it.
+impl From<Box<[u8]>> for Segments {
+    fn from(bytes: Box<[u8]>) -> Self {
+        assert!(bytes.len() < 1 << SKIPPED_SHIFT);
+        Self { packed: bytes.len() as u64, start: NonNull::from(Box::leak(bytes)).cast() }
+    }
 }
 
 impl Segments {
+    /// jemalloc aligns a whole number of lines by itself. Other allocators need the padding.
+    fn aligned(bytes: Box<[u8]>, is_zeroed: bool) -> Result<Self> {
+        if !bytes.len().is_multiple_of(LINE) || bytes.as_ptr().addr().is_multiple_of(LINE) {
+            return Ok(bytes.into());
+        }
+        let mut padded = Self::from(zeroed(bytes.len() + LINE - 1)?);
+        let skipped = padded.start.addr().get().wrapping_neg() % LINE;
+        // SAFETY: fewer than `LINE` bytes are skipped, and that many were added.
+        padded.start = unsafe { padded.start.add(skipped) };
+        padded.packed = PADDED | (skipped as u64) << SKIPPED_SHIFT | bytes.len() as u64;
+        if !is_zeroed {
+            padded.parts_mut().for_each(|whole| whole.copy_from_slice(&bytes));
+        }
+        Ok(padded)
+    }
+
     /// Takes each segment from `next`, which is told its length.
     pub(super) fn collect(
         len: usize,
         is_zeroed: bool,
         mut next: impl FnMut(usize) -> Result<Box<[u8]>>,
     ) -> Result<Self> {
+        assert!(len < 1 << SKIPPED_SHIFT);
         let step = segment_len(len);
-        let mut segment =
-            |offset: usize| Segment::aligned(next(step.min(len - offset))?, is_zeroed);
-        Ok(Self(if len <= step {
-            Few::One(segment(0)?)
-        } else {
-            (0..len).step_by(step).map(segment).collect::<Result<Vec<_>>>()?.into()
-        }))
+        let mut segment = |offset: usize| {
+            let expected = step.min(len - offset);
+            let bytes = next(expected)?;
+            assert_eq!(bytes.len(), expected);
+            Self::aligned(bytes, is_zeroed)
+        };
+        if len <= step {
+            return segment(0);
+        }
+        let table: Box<[Self]> = (0..len).step_by(step).map(segment).collect::<Result<_>>()?;
+        Ok(Self { start: NonNull::from(Box::leak(table)).cast(), packed: SPLIT | len as u64 })
     }
 
-    /// What an array of `len` bytes is charged.
+    /// What an array of `len` bytes in segments is charged.
     #[inline]
     pub fn memory_for(len: usize) -> usize {
         let step = segment_len(len);
         if len <= step {
             return charged(len);
         }
-        let rest = len & (step - 1);
-        let count = (len >> step.ilog2()) + usize::from(rest > 0);
-        len - rest + charged(rest) + charged(count * size_of::<Segment>())
+        let (rest, count) = (len & (step - 1), (len + step - 1) >> step.ilog2());
+        len - rest + charged(rest) + charged(count * size_of::<Self>())
+    }
+
+    #[inline]
+    pub fn memory(&self) -> usize {
+        if self.is_split() { Self::memory_for(self.len()) } else { charged(self.len()) }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        (self.packed % (1 << SKIPPED_SHIFT)) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    #[inline(always)]
+    fn is_split(&self) -> bool {
+        self.packed & SPLIT != 0
+    }
+
+    fn table(&self) -> *mut [Self] {
+        slice_from_raw_parts_mut(self.start().cast(), self.len().div_ceil(segment_len(self.len())))
+    }
+
+    fn segments(&self) -> &[Self] {
+        // SAFETY: the invariant.
+        if self.is_split() { unsafe { &*self.table() } } else { std::slice::from_ref(self) }
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.iter().map(Segment::bytes)
+        // SAFETY: the invariant, and nothing writes while `self` is shared.
+        self.segments()
+            .iter()
+            .map(|part| unsafe { &*slice_from_raw_parts_mut(part.start(), part.len()) })
     }
 
     pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        self.0.iter_mut().map(Segment::bytes_mut)
+        // SAFETY: the invariant. Segments do not overlap, and `self` is borrowed mutably.
+        self.segments()
+            .iter()
+            .map(|part| unsafe { &mut *slice_from_raw_parts_mut(part.start(), part.len()) })
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
-        self.0.relocate(mover, |segment, mover| mover.slice(&mut segment.allocation));
-    }
-
-    /// The segment that holds `offset`, and the place in it.
     #[inline(always)]
-    fn locate(&self, offset: usize) -> (usize, usize) {
-        let shift = match &self.0 {
-            Few::One(_) => usize::BITS - 1,
-            Few::Many(segments) => (segments[0].allocation.len() | 1).ilog2(),
+    pub fn view(&self) -> View<'_, false> {
+        // SAFETY: the view only reads.
+        unsafe { self.any_view() }
+    }
+
+    #[inline(always)]
+    pub fn view_mut(&mut self) -> View<'_, true> {
+        // SAFETY: `self` is borrowed mutably for as long as the view lives.
+        unsafe { self.any_view() }
+    }
+
+    /// # Safety
+    ///
+    /// If the view writes, nothing else uses the bytes while it lives.
+    #[inline(always)]
+    unsafe fn any_view<const WRITES: bool>(&self) -> View<'_, WRITES> {
+        let (table, shift) = match self.is_split() {
+            true => (self.start().cast_const().cast(), segment_len(self.len()).ilog2()),
+            false => (std::ptr::from_ref(self), SKIPPED_SHIFT),
         };
-        (offset >> shift, offset & ((1 << shift) - 1))
+        // SAFETY: by the invariant, that is how the table divides the bytes.
+        unsafe { View::new(table, shift, self.len()) }
     }
 
-    #[inline(always)]
-    pub fn line(&self, index: usize) -> &Line {
-        let (segment, offset) = self.locate(index * LINE);
-        let segment = &self.0[segment];
-        let start = usize::from(segment.start) + offset;
-        segment.allocation[start..start + LINE].try_into().expect("a line's length")
-    }
-
-    #[inline(always)]
-    pub fn line_mut(&mut self, index: usize) -> &mut Line {
-        let (segment, offset) = self.locate(index * LINE);
-        let segment = &mut self.0[segment];
-        let start = usize::from(segment.start) + offset;
-        (&mut segment.allocation[start..start + LINE]).try_into().expect("a line's length")
-    }
-
-    /// The bytes from `offset` to the end of its segment.
-    #[inline(always)]
-    pub fn tail(&self, offset: usize) -> &[u8] {
-        let (segment, offset) = self.locate(offset);
-        let rest = self.0.get(segment).and_then(|segment| segment.bytes().get(offset..));
-        rest.unwrap_or_default()
-    }
-
-    #[inline(always)]
-    fn tail_mut(&mut self, offset: usize) -> &mut [u8] {
-        let (segment, offset) = self.locate(offset);
-        let rest =
-            self.0.get_mut(segment).and_then(|segment| segment.bytes_mut().get_mut(offset..));
-        rest.unwrap_or_default()
-    }
-
-    /// The little-endian word at any byte offset. Bytes past the end read as zero.
-    #[inline(always)]
-    pub fn word(&self, offset: usize) -> u64 {
-        match self.tail(offset).first_chunk() {
-            Some(word) => u64::from_le_bytes(*word),
-            None => self.split_word(offset),
-        }
-    }
-
-    #[cold]
-    fn split_word(&self, offset: usize) -> u64 {
-        u64::from_le_bytes(std::array::from_fn(|byte| {
-            *self.tail(offset + byte).first().unwrap_or(&0)
-        }))
-    }
-
-    /// Flips bits of the word at any byte offset.
-    #[inline(always)]
-    pub fn flip(&mut self, offset: usize, bits: u64) {
-        match self.tail_mut(offset).first_chunk_mut() {
-            Some(word) => *word = (u64::from_le_bytes(*word) ^ bits).to_le_bytes(),
-            None => self.flip_split(offset, bits),
-        }
-    }
-
-    #[cold]
-    fn flip_split(&mut self, offset: usize, bits: u64) {
-        for (offset, bits) in (offset..).zip(bits.to_le_bytes()) {
-            if let Some(byte) = self.tail_mut(offset).first_mut() {
-                *byte ^= bits;
-            }
+    /// Only jemalloc defragments, and it needs no padding.
+    pub fn relocate(&mut self, mover: &mut Mover) {
+        if self.is_split() {
+            // SAFETY: the invariant. The box is leaked again below.
+            let mut table = unsafe { Box::from_raw(self.table()) };
+            mover.slice(&mut table);
+            table.iter_mut().for_each(|segment| segment.relocate(mover));
+            self.start = NonNull::from(Box::leak(table)).cast();
+        } else if self.packed & PADDED == 0 {
+            // SAFETY: as above.
+            let mut bytes =
+                unsafe { Box::from_raw(slice_from_raw_parts_mut(self.start(), self.len())) };
+            mover.slice(&mut bytes);
+            self.start = NonNull::from(Box::leak(bytes)).cast();
         }
     }
 }
 
-/// An array in one piece, as RedisBloom's formats need it.
-impl From<Box<[u8]>> for Segments {
-    fn from(bytes: Box<[u8]>) -> Self {
-        Self(Few::One(Segment::exact(bytes)))
+impl Drop for Segments {
+    fn drop(&mut self) {
+        let skipped = (self.packed >> SKIPPED_SHIFT) as usize % LINE;
+        let padding = if self.packed & PADDED == 0 { 0 } else { LINE - 1 };
+        // SAFETY: the invariant.
+        unsafe {
+            if self.is_split() {
+                drop(Box::from_raw(self.table()));
+            } else {
+                drop(Box::from_raw(slice_from_raw_parts_mut(
+                    self.start().sub(skipped),
+                    self.len() + padding,
+                )));
+            }
+        }
     }
 }

@@ -108,13 +108,15 @@ impl TDigest {
             let room = self.limit() - self.nodes();
             let (now, later) = values.split_at(room.min(values.len()));
             nodes::reserve(&mut self.pending, now.len(), room);
-            for value in now {
-                // Adding zero turns -0 into 0, so that equal values are identical.
-                let value = value + 0.0;
-                self.sorted.min = if value < self.sorted.min { value } else { self.sorted.min };
-                self.sorted.max = if value > self.sorted.max { value } else { self.sorted.max };
-                self.pending.push(Sortable::new(value));
-            }
+            let (mut min, mut max) =
+                (Sortable::new(self.sorted.min), Sortable::new(self.sorted.max));
+            // Adding zero turns -0 into 0, so that equal values are identical.
+            self.pending.extend(now.iter().map(|value| {
+                let value = Sortable::new(value + 0.0);
+                (min, max) = (min.min(value), max.max(value));
+                value
+            }));
+            (self.sorted.min, self.sorted.max) = (min.get(), max.get());
             values = later;
         }
         Ok(())

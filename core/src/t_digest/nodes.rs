@@ -24,7 +24,7 @@ impl Sortable {
     }
 
     #[inline]
-    fn get(self) -> f64 {
+    pub fn get(self) -> f64 {
         f64::from_bits(Self::flip(self.0) as u64)
     }
 }
@@ -82,9 +82,9 @@ pub(super) fn union(left: &[Node], right: &[Node]) -> Vec<Node> {
 /// The point that lies `part` of the way from `low` to `high`, however far apart they are.
 #[inline]
 pub(super) fn between(low: f64, high: f64, part: f64) -> f64 {
-    let gap = high - low;
+    let (gap, part) = (high - low, if part > 0.0 { part } else { 0.0 });
     let point = if gap.is_finite() { low + gap * part } else { low * (1.0 - part) + high * part };
-    point.max(low).min(high)
+    if point < high { point } else { high }
 }
 
 /// Joins neighbours until there are at most `most` nodes, which is at least 9.

@@ -4,6 +4,8 @@
 //! middle of its ranks, and values are interpolated between those anchors, and out to the least
 //! and the greatest value.
 
+use std::hint::select_unpredictable;
+
 use super::nodes::{Node, between, start, total};
 
 /// A digest's sorted nodes and its extremes. One is only lent out when it has a value.
@@ -22,25 +24,37 @@ struct Anchor {
     to: f64,
 }
 
+/// Without `ceil`, which is a call on the baseline of x86-64.
+fn round_half_down(rank: f64) -> i64 {
+    let whole = rank as i64;
+    whole + i64::from(rank - whole as f64 > 0.5)
+}
+
+/// Ranks are below 2^63, and a signed conversion is one instruction.
+#[inline(always)]
+fn float(rank: u64) -> f64 {
+    rank as i64 as f64
+}
+
 impl Distribution {
     fn observations(&self) -> u64 {
         total(&self.nodes)
     }
 
     fn total(&self) -> f64 {
-        self.observations() as f64
+        float(self.observations())
     }
 
+    #[inline(always)]
     fn anchor(&self, index: usize) -> Anchor {
         let Node { mean: value, end } = self.nodes[index];
-        let (from, to) = (start(&self.nodes, index) as f64, end as f64);
-        match to - from > 1.0 {
-            true => Anchor { value, from: from.midpoint(to), to: from.midpoint(to) },
-            false => Anchor { value, from, to },
-        }
+        let (from, to) = (float(start(&self.nodes, index)), float(end));
+        let inset = select_unpredictable(to - from > 1.0, (to - from) / 2.0, 0.0);
+        Anchor { value, from: from + inset, to: to - inset }
     }
 
     /// The anchors on either side of the gap before the node at `index`.
+    #[inline(always)]
     fn gap(&self, index: usize) -> (Anchor, Anchor) {
         let total = self.total();
         let least = Anchor { value: self.min, from: 0.0, to: self.anchor(0).from.min(1.0) };
@@ -55,12 +69,10 @@ impl Distribution {
         if rank < 1.0 || rank >= self.total() - 1.0 {
             return if rank < 1.0 { self.min } else { self.max };
         }
-        let index = self.nodes.partition_point(|node| node.end <= rank as u64);
-        let own = self.anchor(index);
-        if (own.from..own.to).contains(&rank) {
-            return own.value;
-        }
-        let (low, high) = self.gap(index + usize::from(rank >= own.to));
+        let whole = rank as i64 as u64;
+        let index = self.nodes.partition_point(|node| node.end <= whole);
+        let (low, high) = self.gap(index + usize::from(rank >= self.anchor(index).from));
+        // Inside an anchor's own ranks, this part is negative or undefined, which gives `low`.
         between(low.value, high.value, (rank - low.to) / (high.from - low.to))
     }
 
@@ -105,12 +117,12 @@ impl Distribution {
 
     /// -1 below the least value. Halves are rounded down.
     pub fn rank(&self, value: f64) -> i64 {
-        if value < self.min { -1 } else { (self.below(value) - 0.5).ceil() as i64 }
+        if value < self.min { -1 } else { round_half_down(self.below(value)) }
     }
 
     /// -1 above the greatest value. Halves are rounded down.
     pub fn reverse_rank(&self, value: f64) -> i64 {
-        if value > self.max { -1 } else { (self.total() - self.below(value) - 0.5).ceil() as i64 }
+        if value > self.max { -1 } else { round_half_down(self.total() - self.below(value)) }
     }
 
     /// The mean of the values between two quantiles, where 0 <= `low` < `high` <= 1.
@@ -120,12 +132,16 @@ impl Distribution {
         let first = self.nodes.partition_point(|node| node.end <= from);
         let last = self.nodes.partition_point(|node| node.end < to);
         let sum = |unit: f64| {
-            let mut start = from;
-            let terms = self.nodes[first..=last].iter().map(|node| {
-                let weight = node.end.min(to) - std::mem::replace(&mut start, node.end);
-                node.mean * unit * weight as i64 as f64
-            });
-            terms.sum::<f64>()
+            let term = |index: usize, start: u64| {
+                self.nodes[index].mean * unit * float(self.nodes[index].end.min(to) - start)
+            };
+            // Four sums, so that an addition does not wait for the one before.
+            let mut sums = [term(first, from), 0.0, 0.0, 0.0];
+            for index in first + 1..last + 1 {
+                let [a, b, c, d] = sums;
+                sums = [b, c, d, a + term(index, self.nodes[index - 1].end)];
+            }
+            sums.iter().sum::<f64>()
         };
         let count = (to - from) as f64;
         Some(sum(1.0) / count).filter(|mean| mean.is_finite()).unwrap_or_else(|| sum(1.0 / count))

@@ -18,7 +18,7 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn open(
         keys: &'a mut Keys,
         key: &'a Arg,
@@ -37,6 +37,7 @@ impl<'a> Target<'a> {
         Ok(target)
     }
 
+    #[inline(never)]
     fn create(&mut self, request: &Request<'a>, server: Server) -> Result {
         if request.nocreate {
             return Err(NOT_FOUND.into());
@@ -50,13 +51,13 @@ impl<'a> Target<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn filter(&mut self) -> &mut Bloom {
         self.entry.get().expect("it was found or created")
     }
 
     /// Replicates the creation and the rotation, then the adds if they `changed` anything.
-    #[inline]
+    #[inline(always)]
     pub fn commit(self, changed: bool, adds: impl FnOnce(Replay<'a>)) {
         let event = match (changed, &self.creation, self.rotation) {
             (true, ..) => c"bloom.add",
@@ -116,6 +117,7 @@ pub fn insert(call: Call) -> Result {
     add_items(call, &request, added, Form::Insert)
 }
 
+#[inline(always)]
 fn add_items<'c>(call: Call<'c>, request: &Request<'c>, args: &'c [Arg], form: Form) -> Result {
     let Call { key, mut keys, reply, server, .. } = call;
     let mut target = Target::open(&mut keys, key, request, server)?;

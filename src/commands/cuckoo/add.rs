@@ -163,6 +163,7 @@ pub fn insert(call: Call, if_absent: bool) -> Result {
 }
 
 /// Fails only if nothing was added. A filter that is merely full is not a failure.
+#[inline(always)]
 fn add_items(call: Call, request: Request, outcomes: &mut PerItem<Outcome>) -> Result {
     let Call { key, args, mut keys, server, .. } = call;
     let (mut entry, mut creation) = (keys.write::<Cuckoo>(key)?, None);

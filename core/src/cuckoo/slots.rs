@@ -1,0 +1,241 @@
+//! Reading and changing a table's slots. As many as fit in a word are compared at once.
+
+use std::hint::select_unpredictable;
+use std::ops::Deref;
+
+use super::table::{Geometry, Key, Moves, Probe};
+use crate::storage::View;
+
+const NOWHERE: u64 = u64::MAX;
+
+/// As many slots of a bucket as one word holds.
+#[derive(Clone, Copy)]
+struct Word {
+    place: u64,
+    bits: u64,
+    ones: u64,
+    tops: u64,
+    /// The top bits of the slots that belong to the bucket.
+    inside: u64,
+    width: u8,
+}
+
+impl Word {
+    /// The top bit of each slot that holds `print`.
+    #[inline(always)]
+    fn matches(self, print: u64) -> u64 {
+        let (rest, differing) = (self.tops - self.ones, self.bits ^ print.wrapping_mul(self.ones));
+        !(((differing & rest) + rest) | differing) & self.inside
+    }
+
+    #[inline(always)]
+    fn first(self, print: u64) -> u64 {
+        let matches = self.matches(print);
+        let place = self.place + u64::from(matches.trailing_zeros()) + 1 - u64::from(self.width);
+        select_unpredictable(matches == 0, NOWHERE, place)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Survey {
+    pub copies: u32,
+    pub empty: u32,
+    pub first_empty: u64,
+}
+
+/// A table's slots. It is a copy of all that a loop needs, which so stays in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Slots<'a, const WRITES: bool> {
+    pub geometry: Geometry,
+    pub view: View<'a, WRITES>,
+}
+
+impl<const WRITES: bool> Deref for Slots<'_, WRITES> {
+    type Target = Geometry;
+
+    #[inline(always)]
+    fn deref(&self) -> &Geometry {
+        &self.geometry
+    }
+}
+
+impl<const WRITES: bool> Slots<'_, WRITES> {
+    #[inline(always)]
+    fn bits_from(self, place: u64) -> u64 {
+        self.view.word((place / 8) as usize) >> (place % 8)
+    }
+
+    #[inline(always)]
+    pub fn get(self, place: u64) -> u64 {
+        self.low_bits(self.bits_from(place))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, bucket: u64) {
+        self.view.prefetch_word((self.place(bucket, 0) / 8) as usize);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_both(self, probe: Probe) {
+        self.prefetch(probe.buckets[0]);
+        self.prefetch(probe.buckets[1]);
+    }
+
+    /// Folds over a bucket's words.
+    #[inline(always)]
+    fn scan<T>(self, bucket: u64, start: T, each: impl Fn(T, Word) -> T) -> T {
+        let (first, Geometry { ones, tops, width, .. }) = (self.place(bucket, 0), self.geometry);
+        let word =
+            Word { place: first, bits: self.bits_from(first), ones, tops, inside: tops, width };
+        let (mut result, mut done) = (each(start, word), self.word_bits);
+        while done < self.bucket_bits {
+            let (place, left) = (first + u64::from(done), self.bucket_bits - done);
+            let inside = tops & u64::MAX >> (64 - left.min(64));
+            result = each(result, Word { place, bits: self.bits_from(place), inside, ..word });
+            done += self.word_bits;
+        }
+        result
+    }
+
+    #[inline(always)]
+    pub fn count(self, bucket: u64, print: u64) -> u32 {
+        self.scan(bucket, 0, |count, word| count + word.matches(print).count_ones())
+    }
+
+    #[inline(always)]
+    pub fn copies(self, Probe { print, buckets: [first, second] }: Probe) -> u32 {
+        self.count(first, print) + self.count(second, print)
+    }
+
+    #[inline(always)]
+    pub fn has(self, Probe { print, buckets: [first, second] }: Probe) -> bool {
+        let any = |any, word: Word| any | word.matches(print);
+        self.scan(first, 0, any) | self.scan(second, 0, any) != 0
+    }
+
+    /// All that an add needs to know of a bucket, from one reading.
+    #[inline(always)]
+    pub fn survey(self, bucket: u64, print: u64) -> Survey {
+        self.scan(
+            bucket,
+            Survey { copies: 0, empty: 0, first_empty: NOWHERE },
+            #[inline(always)]
+            |survey, word| Survey {
+                copies: survey.copies + word.matches(print).count_ones(),
+                empty: survey.empty + word.matches(0).count_ones(),
+                first_empty: survey.first_empty.min(word.first(0)),
+            },
+        )
+    }
+
+    /// The first place in a bucket that holds `print`, or `NOWHERE`.
+    #[inline(always)]
+    fn first(self, bucket: u64, print: u64) -> u64 {
+        self.scan(bucket, NOWHERE, |found, word| found.min(word.first(print)))
+    }
+
+    #[inline(always)]
+    pub fn find(self, bucket: u64, print: u64) -> Option<u64> {
+        Some(self.first(bucket, print)).filter(|&place| place != NOWHERE)
+    }
+
+    /// The first place that holds `print` in the first bucket, or else in the second.
+    #[inline(always)]
+    pub fn find_either(self, [first, second]: [u64; 2], print: u64) -> Option<u64> {
+        let (first, second) = (self.first(first, print), self.first(second, print));
+        Some(select_unpredictable(first == NOWHERE, second, first))
+            .filter(|&place| place != NOWHERE)
+    }
+}
+
+impl Slots<'_, true> {
+    /// Fills an empty slot with `print`, or clears one that holds it.
+    #[inline(always)]
+    pub fn flip(self, place: u64, print: u64) {
+        self.view.flip((place / 8) as usize, print << (place % 8));
+    }
+
+    /// Puts the fingerprint in an empty slot of its buckets, if there is one.
+    #[inline(always)]
+    pub fn settle(self, probe: Probe) -> bool {
+        self.find_either(probe.buckets, 0).map(|empty| self.flip(empty, probe.print)).is_some()
+    }
+
+    /// Makes room in the first bucket by moving up to `steps` fingerprints, or changes nothing.
+    #[inline(always)]
+    pub fn evict<M: Moves>(self, moves: M, probe: Probe, steps: u16) -> bool {
+        let mut undo = smallvec::SmallVec::<[(u64, u64); 32]>::new();
+        let (mut bucket, mut print) = (probe.buckets[0], probe.print);
+        for step in 0..steps {
+            let place = self.place(bucket, moves.victim(self, bucket, print, step));
+            let evicted = self.get(place);
+            self.flip(place, evicted ^ print);
+            undo.push((place, evicted ^ print));
+            (bucket, print) = (M::other_bucket(self.buckets, bucket, moves.link(evicted)), evicted);
+            if let Some(empty) = self.find(bucket, 0) {
+                self.flip(empty, print);
+                return true;
+            }
+        }
+        undo.into_iter().for_each(|(place, bits)| self.flip(place, bits));
+        false
+    }
+
+    /// Offers every fingerprint to `take`, as a key for older tables, and clears those that it
+    /// takes. Tells how many are left.
+    #[inline(always)]
+    pub fn drain(self, moves: impl Moves, mut take: impl FnMut(Key) -> bool) -> u64 {
+        let mut left = 0;
+        for index in 0..self.buckets.get() {
+            if self.count(index, 0) == self.bucket_size.into() {
+                continue;
+            }
+            for slot in 0..self.bucket_size {
+                let place = self.place(index, slot);
+                match self.get(place) {
+                    0 => {}
+                    print if take(Key { index, print, link: moves.link(print) }) => {
+                        self.flip(place, print)
+                    }
+                    _ => left += 1,
+                }
+            }
+        }
+        left
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::table::{MAX_WIDTH, Table};
+    use super::*;
+    use crate::budget::Ceiling;
+    use crate::storage::Supply;
+
+    #[test]
+    fn packed_slots_act_like_an_array_at_every_width() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for (width, size) in (2..=MAX_WIDTH).flat_map(|w| [1, 2, 3, 4, 9, 255].map(|s| (w, s))) {
+            // Enough for several segments, so that some buckets straddle two.
+            let geometry =
+                Geometry::new(100_000 / (u64::from(width) * u64::from(size)) + 2, size, width);
+            let array = Supply::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
+            let mut table = Table::new(array, geometry);
+            let (slots, prints) = (table.slots_mut(), [0, 1, 1 << (width - 1), (1 << width) - 1]);
+            let model: Vec<u64> =
+                (0..slots.slot_count()).map(|_| prints[random.usize(..4)]).collect();
+            (0..).zip(&model).for_each(|(slot, &print)| slots.flip(slot * u64::from(width), print));
+            for (bucket, contents) in (0..).zip(model.chunks(size.into())) {
+                for print in prints {
+                    let first = contents.iter().position(|&slot| slot == print);
+                    let count = contents.iter().filter(|&&slot| slot == print).count();
+                    assert_eq!(
+                        slots.find(bucket, print),
+                        first.map(|s| slots.place(bucket, s as u8))
+                    );
+                    assert_eq!(slots.count(bucket, print) as usize, count);
+                }
+            }
+        }
+    }
+}
