@@ -1,0 +1,95 @@
+PREFIX ?= /usr/local
+PORT ?= 6379
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+PACKAGE := ironbloom-$(VERSION)-$(shell uname -m)
+LIBDIR = $(PREFIX)/lib/ironbloom
+EXAMPLE_PATH := /usr/local/lib/ironbloom/libironbloom.so
+
+export TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
+export MODULE := $(TARGET_DIR)/release/libironbloom.so
+# scripts/setup links the programs that it chose here.
+export PATH := $(TARGET_DIR)/bin:$(PATH)
+# Tests run in another directory.
+ifneq ($(findstring /,$(SERVER)),)
+override SERVER := $(abspath $(SERVER))
+export SERVER
+endif
+
+REDIS_8 := redis-server=8.8
+SERVERS := redis-server=6.2 redis-server=7.0 redis-server=7.2 $(REDIS_8) valkey-server=9
+ON_REDIS_8 := $(if $(SERVER),,scripts/with-server $(REDIS_8))
+HAS_CONDA = $(shell command -v micromamba || command -v mamba || command -v conda)
+TEST := cargo test --locked
+TEST_PEER := $(ON_REDIS_8) $(TEST) -p ironbloom-tests --test server -- --include-ignored
+
+.PHONY: build help run cluster test test-servers test-peer test-clients test-arm soak bench lint \
+	install package
+.NOTPARALLEL:
+
+build: ## Build the module
+	@scripts/setup build
+	cargo build --locked --release -p ironbloom
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+
+run: build ## Start a server on loopback, with its data in ./data (PORT, SERVER)
+	@scripts/setup redis
+	@mkdir -p data
+	@sed 's|$(EXAMPLE_PATH)|"$(MODULE)"|' redis.conf.example >data/redis.conf
+	$(or $(SERVER),redis-server) data/redis.conf --dir data --port $(PORT)
+
+cluster: build ## Start three primaries and three replicas on loopback (FIRST_PORT, SERVER)
+	@scripts/setup redis
+	@scripts/cluster
+
+test: build ## Test the core, and the module in real servers (SERVER, PEER)
+	@scripts/setup redis
+	$(TEST) -p ironbloom-core -p ironbloom-tests
+	$(if $(PEER),$(TEST_PEER))
+
+test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9
+	for server in $(SERVERS); do scripts/with-server $$server $(TEST) -p ironbloom-tests || exit; done
+
+test-peer: build ## Test beside RedisBloom (PEER, SERVER)
+	$(if $(PEER),,$(error Name RedisBloom's module, as in PEER=path/to/redisbloom.so))
+	$(TEST_PEER)
+
+test-clients: build ## Test through redis-py and node-redis (SERVER)
+	@scripts/setup clients
+	$(ON_REDIS_8) tests/clients/run test
+
+test-arm: ## Cross-build for aarch64, and test the core under qemu
+	@scripts/setup arm
+	scripts/test-arm
+
+soak: build ## Run the long and the large tests (SERVER)
+	$(ON_REDIS_8) $(TEST) -p ironbloom-tests --test soak -- --test-threads 1 --nocapture
+
+bench: ## Time the module (PEER, GROUPS, CHART, SERVER)
+	@scripts/setup build $(if $(HAS_CONDA),,redis) $(filter clients,$(GROUPS))
+	$(if $(filter clients,$(GROUPS)),tests/clients/run setup)
+	cargo build --locked --release -p ironbloom -p ironbloom-floor -p ironbloom-bench
+	$(if $(HAS_CONDA),$(ON_REDIS_8)) "$(TARGET_DIR)/release/bench" $(GROUPS)
+
+lint: ## Check the formatting, and run the linters
+	@scripts/setup build lint clients
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p ironbloom-tests --test soak -- -D warnings
+	shellcheck scripts/* .ci/run tests/clients/run
+	tests/clients/run lint
+
+# Under sudo, a build would miss the user's Rust and leave root's files in the checkout.
+install: $(if $(SUDO_USER),,build) ## Install the module (PREFIX, DESTDIR)
+	@test -f "$(MODULE)" || { echo "Run make first." >&2; exit 1; }
+	install -D -m 755 "$(MODULE)" "$(DESTDIR)$(LIBDIR)/libironbloom.so"
+	@echo "Add this line to redis.conf:"
+	@echo "loadmodule $(LIBDIR)/libironbloom.so"
+
+package: build ## Write a tarball to dist/
+	install -D -m 755 "$(MODULE)" dist/$(PACKAGE)/libironbloom.so
+	install -m 644 redis.conf.example LICENSE dist/$(PACKAGE)
+	tar -czf dist/$(PACKAGE).tar.gz --owner=0 --group=0 -C dist $(PACKAGE)
+	rm -r dist/$(PACKAGE)
