@@ -11,11 +11,14 @@ use std::ptr::{NonNull, null_mut};
 use redis_module::raw::{self, RedisModuleKey};
 
 use super::types::{adopt, release};
-use super::{Arg, Context, Replay, Stored};
+use super::{Arg, Context, Replay, Server, Stored};
 use crate::error::{Error, Result};
 
 /// Either class turns our events on: valkey-bloom's users subscribe to the generic one.
 const EVENT_CLASSES: c_int = raw::REDISMODULE_NOTIFY_MODULE | raw::REDISMODULE_NOTIFY_GENERIC;
+
+type GetTtl = unsafe extern "C" fn(*mut RedisModuleKey) -> i64;
+type SetTtl = unsafe extern "C" fn(*mut RedisModuleKey, i64) -> c_int;
 
 pub struct Keys<'c>(pub(super) Context, pub(super) PhantomData<&'c ()>);
 
@@ -175,21 +178,43 @@ impl<'k, T: Stored> Entry<'k, T> {
         // `store`, and the callbacks that can run in between allow for that.
         unsafe {
             let (key, kind) = (self.handle.0, T::slots().get(value.as_ref().format()));
-            let deadline = api!(RedisModule_GetAbsExpire)(key);
+            let deadline = self.deadline();
             let status =
                 api!(RedisModule_ModuleTypeReplaceValue)(key, kind, null_mut(), null_mut());
             assert_eq!(status, super::OK, "the key was not opened for writing");
             self.store(convert(release(value)));
-            if let Ok(deadline) = deadline.try_into() {
+            if let Some(deadline) = deadline {
                 self.expire_at(deadline);
             }
         }
     }
 
+    /// The functions for a TTL, and the time that they count from. Redis 6.2 counts from now.
+    fn ttl_api(&self) -> (GetTtl, SetTtl, u64) {
+        match (optional_api!(RedisModule_GetAbsExpire), optional_api!(RedisModule_SetAbsExpire)) {
+            (Some(get), Some(set)) => (get, set, 0),
+            // SAFETY: the pointers are written once, before the module does anything.
+            _ => unsafe {
+                (
+                    api!(RedisModule_GetExpire),
+                    api!(RedisModule_SetExpire),
+                    Server::without_client().now(),
+                )
+            },
+        }
+    }
+
+    fn deadline(&self) -> Option<u64> {
+        let (get, _, origin) = self.ttl_api();
+        // SAFETY: the key is open.
+        u64::try_from(unsafe { get(self.handle.0) }).ok().map(|ttl| origin + ttl)
+    }
+
     /// In milliseconds since 1970.
     pub fn expire_at(&mut self, deadline: u64) {
+        let (_, set, origin) = self.ttl_api();
         // SAFETY: the key is open. The server refuses if it is missing or read-only.
-        unsafe { api!(RedisModule_SetAbsExpire)(self.handle.0, deadline as i64) };
+        unsafe { set(self.handle.0, deadline.saturating_sub(origin) as i64) };
     }
 
     #[inline(always)]

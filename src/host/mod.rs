@@ -111,8 +111,8 @@ const CLASH: &str = "another module named 'bf' is loaded. Remove the line `loadm
                      .../redisbloom.so` (or valkey-bloom's) from the configuration";
 
 fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
-    if optional_api!(RedisModule_SetAbsExpire).is_none() {
-        return Err("it needs Redis 6.2.5 or later, or Valkey".into());
+    if optional_api!(RedisModule_DefragAlloc).is_none() {
+        return Err("it needs Redis 6.2 or later, or Valkey".into());
     }
     log::report_panics();
     set_options(ctx);

@@ -12,6 +12,7 @@ mod cluster;
 mod data;
 mod reply;
 mod server;
+mod traffic;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -21,6 +22,7 @@ pub use cluster::Cluster;
 pub use data::{Zipf, items};
 pub use reply::Reply;
 pub use server::{Server, Setup, module, peer};
+pub use traffic::Traffic;
 
 /// A path in the repository.
 pub fn repository(path: &str) -> PathBuf {

@@ -114,7 +114,10 @@ impl Setup {
         let (directory, port) = (TempDir::new().unwrap(), free_port());
         let path = directory.path();
         for (name, contents) in &self.files {
-            fs::write(path.join(name), contents).unwrap();
+            let file = path.join(name);
+            fs::create_dir_all(file.parent().unwrap())
+                .and_then(|()| fs::write(file, contents))
+                .unwrap();
         }
         let mut config = String::from("save \"\"\nrepl-diskless-sync-delay 0\n");
         if self.version() >= (7, 0) {

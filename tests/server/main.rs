@@ -1,3 +1,31 @@
 //! The module inside a real server, a behaviour to a file.
 
+mod bad_input;
+mod bulk;
+mod chunks;
+mod cluster;
+mod conventions;
+mod documents;
+mod features;
+mod limits;
+mod migration;
+mod peer;
+mod persistence;
 mod recorded_replies;
+mod replication;
+mod settings;
+mod window;
+
+use ironbloom_tests::{Command, repository};
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(repository("tests/fixtures").join(name)).unwrap()
+}
+
+/// What a replica has received, or an AOF holds.
+fn commands_in(mut stream: &[u8]) -> Vec<Command> {
+    let commands = std::iter::from_fn(|| ironbloom_tests::Reply::read(&mut stream).ok());
+    commands
+        .map(|words| Command::default().args(words.list().iter().map(|word| word.bytes())))
+        .collect()
+}

@@ -1,13 +1,10 @@
 //! Our replies against those that RedisBloom was recorded giving.
 
-use std::fs;
-
-use ironbloom_tests::{Command, Reply, Server, Setup, repository};
+use ironbloom_tests::{Command, Reply, Server, Setup};
 use serde_json::Value;
 
-fn fixture(name: &str) -> Vec<u8> {
-    fs::read(repository("tests/fixtures/redisbloom").join(name)).unwrap()
-}
+use crate::fixture;
+use crate::migration::for_any_server;
 
 /// The same types, lengths and names, whatever the numbers and strings.
 fn has_shape(ours: &Reply, theirs: &Reply) -> bool {
@@ -39,7 +36,7 @@ fn is_close(ours: &Reply, theirs: &Reply, tolerance: f64) -> bool {
 fn replay(server: &mut Server, file: &str, protocol: &str) {
     // Older servers write a double with 17 digits.
     let spells_doubles_alike = server.setup.version() >= (7, 2);
-    for line in String::from_utf8(fixture(file)).unwrap().lines() {
+    for line in String::from_utf8(fixture(&format!("redisbloom/{file}"))).unwrap().lines() {
         let record: Value = serde_json::from_str(line).unwrap();
         let words = record["send"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
         let command = Command::default().args(words);
@@ -74,12 +71,7 @@ fn every_family_replies_as_recorded_in_both_layouts_and_protocols() {
 
 #[test]
 fn its_snapshot_loads_and_answers_as_recorded() {
-    // The file's version is Redis 8.8's, but it holds nothing that is new since version 9. A
-    // checksum of zero is not checked.
-    let mut snapshot = fixture("snapshot.rdb");
-    let end = snapshot.len() - 8;
-    snapshot[5..9].copy_from_slice(b"0009");
-    snapshot[end..].fill(0);
+    let snapshot = for_any_server(fixture("redisbloom/snapshot.rdb"));
     let mut server = Setup::default().file("dump.rdb", snapshot).start();
     replay(&mut server, "snapshot-answers.jsonl", "resp2");
     server.ok("DEBUG RELOAD");

@@ -23,6 +23,9 @@ const HEADROOM: f64 = 1.12;
 /// Sums of a time and a lifetime cannot overflow.
 pub(super) const LATEST: u64 = 1 << 53;
 
+/// The start of a generation that a rotation has found expired. Adds have no clock to tell by.
+const EXPIRED: u64 = 0;
+
 pub(super) struct Generation {
     pub chain: Chain<Native>,
     pub start: u64,
@@ -92,8 +95,11 @@ impl Window {
         }
         let expired = self.generations.len() - self.live(now).len();
         if now < start + self.span() {
-            self.generations.drain(..expired);
-            return Ok(expired > 0);
+            // They are freed when the next generation begins, which keeps the memory flat.
+            let expired = &mut self.generations[..expired];
+            let changed = expired.iter().any(|old| old.start != EXPIRED);
+            expired.iter_mut().for_each(|old| old.start = EXPIRED);
+            return Ok(changed);
         }
         let newest = if self.newest().chain.items() == 0 {
             Generation { start: now, ..self.generations.pop().expect("a window is never empty") }
@@ -136,7 +142,7 @@ impl Window {
                 let mut open = Selection::all(block.len());
                 open.retain(|item| new[item]);
                 let seen = &mut [false; BLOCK];
-                for generation in older.iter_mut().rev() {
+                for generation in older.iter_mut().rev().take_while(|old| old.start != EXPIRED) {
                     let before = open.len();
                     sift(&generation.chain.subs, hashes, &mut open, seen);
                     let renewed = generation.renewed + (before - open.len()) as u64;

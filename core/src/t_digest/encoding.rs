@@ -67,11 +67,13 @@ impl Value for TDigest {
     #[inline]
     fn memory(&self) -> usize {
         let nodes = charged(self.sorted.nodes.capacity() * size_of::<Node>());
-        Self::BOXED + nodes + charged(self.pending.capacity() * size_of::<Sortable>())
+        let index = charged(self.sorted.heavy.capacity() * size_of::<u32>());
+        Self::BOXED + nodes + index + charged(self.pending.capacity() * size_of::<Sortable>())
     }
 
     fn relocate(&mut self, mover: &mut Mover) {
         mover.vec(&mut self.sorted.nodes);
+        mover.vec(&mut self.sorted.heavy);
         mover.vec(&mut self.pending);
     }
 }

@@ -38,6 +38,8 @@ pub struct TDigest {
     sorted: Distribution,
     pending: Vec<Sortable>,
     compressions: u64,
+    /// Whether the index of `sorted` is up to date.
+    is_indexed: bool,
 }
 
 impl TDigest {
@@ -50,14 +52,15 @@ impl TDigest {
         }
         let digest = Self::empty(compression);
         // The arrays grow as they are needed, but the budget must allow for their full size.
-        let sizes = [size_of::<Node>(), size_of::<Sortable>()];
+        let sizes = [size_of::<Node>(), size_of::<Sortable>(), size_of::<u32>()];
         budget.admit(Self::BOXED, sizes.map(|size| charged(digest.limit() * size)).iter().sum())?;
         Ok(digest)
     }
 
     fn empty(compression: u32) -> Self {
-        let sorted = Distribution { nodes: Vec::new(), min: f64::MAX, max: f64::MIN };
-        Self { compression, sorted, pending: Vec::new(), compressions: 0 }
+        let sorted =
+            Distribution { nodes: Vec::new(), heavy: Vec::new(), min: f64::MAX, max: f64::MIN };
+        Self { compression, sorted, pending: Vec::new(), compressions: 0, is_indexed: false }
     }
 
     pub fn reset(&mut self) {
@@ -140,6 +143,7 @@ impl TDigest {
     }
 
     fn compress(&mut self) {
+        self.is_indexed = false;
         self.sort_in();
         let most = self.limit() * 2 / 3;
         nodes::compress(&mut self.sorted.nodes, self.compression, most);
@@ -148,7 +152,19 @@ impl TDigest {
 
     /// The digest, ready for queries, if it has any value. This only rearranges memory.
     pub fn distribution(&mut self) -> Option<&Distribution> {
-        self.sort_in();
+        match self.pending[..] {
+            [] if self.is_indexed => {}
+            // Adds and queries in turn should not pay for a new index each time.
+            [value] if self.is_indexed => {
+                self.sorted.make_way_for(value.get());
+                self.sort_in();
+            }
+            _ => {
+                self.sort_in();
+                self.sorted.index();
+            }
+        }
+        self.is_indexed = true;
         (self.nodes() > 0).then_some(&self.sorted)
     }
 

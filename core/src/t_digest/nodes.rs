@@ -92,43 +92,54 @@ pub(super) fn compress(nodes: &mut Vec<Node>, compression: u32, most: usize) {
     // A node at quantile q may weigh `scale` * q * (1 - q) of the total. This scale leaves about
     // 1.3 nodes for each unit of compression, twice as many as RedisBloom keeps.
     let mut scale = 2.0 * libm::log(total(nodes) as f64).max(1.0) / f64::from(compression);
-    join(nodes, scale, true);
+    // Repeats are kept apart as generously as there is room for.
+    for least_run in [0.25, 1.0] {
+        join(nodes, scale, least_run);
+        if nodes.len() <= most {
+            return;
+        }
+    }
     while nodes.len() > most {
-        join(nodes, scale, false);
+        join(nodes, scale, f64::INFINITY);
         scale *= 2.0;
     }
 }
 
-fn join(nodes: &mut Vec<Node>, scale: f64, keep_runs: bool) {
+/// The index after a run of equal means at `first`, if it has three nodes and reaches `least_end`.
+#[inline(always)]
+fn run(nodes: &[Node], first: usize, least_end: impl Fn() -> u64) -> Option<usize> {
+    let mean = nodes[first].mean;
+    nodes.get(first + 2).filter(|third| third.mean == mean)?;
+    let after = first + nodes[first..].iter().take_while(|node| node.mean == mean).count();
+    (nodes[after - 1].end >= least_end()).then_some(after)
+}
+
+/// A value that repeats for `least_run` of what a node may weigh is joined with no other. It keeps
+/// a node of weight 1 at each edge, so that no query interpolates across it.
+fn join(nodes: &mut Vec<Node>, scale: f64, least_run: f64) {
     let total = total(nodes) as f64;
     let (mut read, mut written, mut start) = (0, 0, 0);
     while let Some(&first) = nodes.get(read) {
         let reach = reach(start as f64, total, scale);
-        let mut next = read + 1;
-        if keep_runs {
-            next += nodes[next..].iter().take_while(|node| node.mean == first.mean).count();
+        let least_end = |from: u64| {
+            from.saturating_add(((reach.saturating_sub(start) + 1) as f64 * least_run) as u64)
+        };
+        if let Some(after) = run(nodes, read, || least_end(start)) {
+            let end = nodes[after - 1].end;
+            nodes[written..][..3]
+                .copy_from_slice(&[start + 1, end - 1, end].map(|end| Node { end, ..first }));
+            (read, written, start) = (after, written + 3, end);
+            continue;
         }
-        let end = nodes[next - 1].end;
-        if next - read >= 3 && end > reach {
-            // A value that repeats this often keeps a node of weight 1 at each edge, so that no
-            // query interpolates across it.
-            for end in [start + 1, end - 1] {
-                nodes[written] = Node { end, ..first };
-                written += 1;
-            }
-            nodes[written] = Node { end, ..first };
-        } else {
-            next += nodes[next..].iter().take_while(|node| node.end <= reach).count();
-            // Stop before a run of equal values, not inside it.
-            if keep_runs
-                && let Some(after) = nodes.get(next)
-                && after.mean != first.mean
-            {
-                next -= nodes[read..next].iter().rev().take_while(|n| n.mean == after.mean).count();
-            }
-            nodes[written] = joined(&nodes[read..next], start);
+        let mut after = read + 1;
+        while let [before, next, ..] = nodes[after - 1..]
+            && next.end <= reach
+            && (next.mean == before.mean || run(nodes, after, || least_end(before.end)).is_none())
+        {
+            after += 1;
         }
-        (read, start, written) = (next, nodes[written].end, written + 1);
+        nodes[written] = joined(&nodes[read..after], start);
+        (read, written, start) = (after, written + 1, nodes[written].end);
     }
     nodes.truncate(written);
 }

@@ -164,7 +164,8 @@ impl TopK {
         estimate
     }
 
-    /// Tells `answer` each item's estimate, which is never above its true count.
+    /// Tells `answer` each item's estimate, which is not above its true count unless two items
+    /// share a fingerprint.
     #[inline]
     pub fn count<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
         batch::answers(items, |block, counts| self.count_block(block, counts), answer);

@@ -75,8 +75,11 @@ impl<'a> Bulk<'a> {
 
 pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
     let mut bulk = Bulk::parse(args)?;
-    if let Some(filter) = keys.read::<Bloom>(key)? {
-        filter.may_contain(bulk.packed.items(), &|| server.now(), |block| bulk.record(block));
+    match keys.read::<Bloom>(key)? {
+        Some(filter) => {
+            filter.may_contain(bulk.packed.items(), &|| server.now(), |block| bulk.record(block))
+        }
+        None => bulk.packed.items().for_each(|_| bulk.record(&[false])),
     }
     bulk.reply(reply)
 }

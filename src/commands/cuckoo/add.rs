@@ -53,13 +53,7 @@ fn create(params: Params, server: Server) -> Result<(Cuckoo, Params)> {
     let filter = Cuckoo::new(params, &server)?;
     let info = filter.info();
     let (bucket_size, max_iterations) = (Some(info.bucket_size), Some(info.max_iterations));
-    let chosen = Params {
-        bucket_size,
-        max_iterations,
-        expansion: Some(info.expansion),
-        error: info.error,
-        ..params
-    };
+    let chosen = Params { bucket_size, max_iterations, expansion: Some(info.expansion), ..params };
     Ok((filter, chosen))
 }
 

@@ -1,0 +1,88 @@
+use ironbloom_core::Error;
+use ironbloom_core::count_min::{CountMin, OnOverflow, Outcome, Weighted, dimensions};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::*;
+
+pub fn increment(
+    sketch: &mut CountMin,
+    items: &[Vec<u8>],
+    by: impl IntoIterator<Item = i64>,
+) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    sketch.increment(slices(items).zip(by), &|| OnOverflow::Refuse, |block| outcomes.extend(block));
+    outcomes
+}
+
+fn query(sketch: &CountMin, items: &[Vec<u8>]) -> Vec<u32> {
+    let mut counts = Vec::new();
+    sketch.query(slices(items), |block| counts.extend(block));
+    counts
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn it_is_a_plain_table_of_counters_that_never_wrap(
+        width in 1..40_u32,
+        depth in prop_oneof![1..20_u32, Just(300)],
+        steps in vec((0..30_u64, prop_oneof![4 => -5..20_i64, 1 => 1_i64 << 30..1 << 33, 1 => any::<i64>()]), 1..300),
+    ) {
+        let mut sketch = CountMin::new(width.into(), depth.into(), FREE).unwrap();
+        let mut model = vec![0_i128; (width * depth) as usize];
+        let items: Vec<_> = steps.iter().map(|step| step.0.to_string().repeat(step.0 as usize).into_bytes()).collect();
+        let outcomes = increment(&mut sketch, &items, steps.iter().map(|step| step.1));
+        let cells = |item| (0..depth).map(move |row| (row * width + murmur2::murmur2(item, row) % width) as usize);
+        for ((item, (_, by)), outcome) in items.iter().zip(&steps).zip(outcomes) {
+            let after: Vec<_> = cells(item).map(|cell| model[cell] + i128::from(*by)).collect();
+            let expected = match (*after.iter().min().unwrap(), *after.iter().max().unwrap()) {
+                (..0, _) => Outcome::Underflow,
+                (_, 0x1_0000_0000..) => Outcome::Overflow,
+                (least, _) => {
+                    cells(item).zip(after).for_each(|(cell, count)| model[cell] = count);
+                    Outcome::Estimate(least as u32)
+                }
+            };
+            prop_assert_eq!(outcome, expected);
+        }
+        let least = items.iter().map(|item| cells(item).map(|cell| model[cell] as u32).min().unwrap());
+        prop_assert_eq!(query(&reloaded(&sketch), &items), least.collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn estimates_are_never_low_and_within_the_asked_error() {
+    let (width, depth) = dimensions(0.001, 0.01);
+    let (mut sketch, items) = (CountMin::new(width, depth, FREE).unwrap(), counters(0..50_000));
+    let truth = || (1..=50_000).map(|rank| 1 + 100_000 / rank);
+    increment(&mut sketch, &items, truth());
+    let excess: Vec<_> =
+        query(&sketch, &items).into_iter().zip(truth()).map(|(a, b)| i64::from(a) - b).collect();
+    assert!(excess.iter().all(|&excess| excess >= 0));
+    let beyond =
+        excess.iter().filter(|&&excess| excess as f64 > 0.001 * sketch.total() as f64).count();
+    assert_rate(beyond, items.len(), 0.01, "beyond the error");
+}
+
+#[test]
+fn a_merge_is_exact_or_changes_nothing() {
+    let items = counters(0..3);
+    let [mut own, other] = [[5, 6, 7], [1, 0, 3]].map(|counts| {
+        let mut sketch = CountMin::new(3000, 3, FREE).unwrap();
+        increment(&mut sketch, &items, counts);
+        sketch
+    });
+    let mut merge = |weights: &[i64]| {
+        let sources = weights.iter().zip([None, Some(&other), Some(&other)]);
+        let result = own.merge(
+            &sources.map(|(&weight, sketch)| Weighted { sketch, weight }).collect::<Vec<_>>(),
+        );
+        (result, query(&own, &items))
+    };
+    assert_eq!(merge(&[2, -4]), (Ok(()), vec![6, 12, 2]));
+    assert_eq!(merge(&[1, -1]), (Err(Error::Overflow), vec![6, 12, 2]));
+    assert_eq!(merge(&[1 << 29, 0]), (Err(Error::Overflow), vec![6, 12, 2]));
+    assert_eq!(merge(&[1, i64::MAX, 1 - i64::MAX]), (Ok(()), vec![7, 12, 5]));
+}

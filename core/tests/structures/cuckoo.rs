@@ -1,0 +1,146 @@
+use ironbloom_core::Layout;
+use ironbloom_core::cuckoo::Params;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::*;
+
+fn native(capacity: u64) -> Params {
+    Params::new(Layout::Native, capacity)
+}
+
+fn found(filter: &Cuckoo, items: &[Vec<u8>]) -> usize {
+    let mut found = 0;
+    filter.may_contain(slices(items), |block| found += ones(block));
+    found
+}
+
+fn filled(params: Params, count: u64) -> Cuckoo {
+    let (mut filter, items) = (Cuckoo::new(params, FREE).unwrap(), counters(0..count));
+    assert!(!insert(&mut filter, &items, false).contains(&Outcome::Refused), "{params:?}");
+    assert_eq!(found(&filter, &items), items.len());
+    filter
+}
+
+#[track_caller]
+fn assert_error(filter: &Cuckoo, rate: f64) {
+    let absent = counters(1 << 40..(1 << 40) + 300_000);
+    assert_rate(found(filter, &absent), absent.len(), rate, filter.info());
+}
+
+prop_compose! {
+    /// Two buckets and 8-bit fingerprints, so that items collide all the time.
+    fn cramped()(
+        layout in prop::sample::select(Layout::ALL.to_vec()),
+        capacity in 4..12_u64,
+        bucket_size in 1..5_u8,
+        max_iterations in prop_oneof![1..5_u16, Just(100)],
+        expansion in 0..4_u16,
+    ) -> Params {
+        Params {
+            bucket_size: Some(bucket_size),
+            max_iterations: Some(max_iterations),
+            // RedisBloom's tables explode on a repeated item unless they keep their size.
+            expansion: Some(if layout == Layout::Native { expansion } else { expansion.min(1) }),
+            error: (layout == Layout::Native).then_some(0.25),
+            ..Params::new(layout, capacity)
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn no_add_or_delete_loses_another_item(
+        params in cramped(),
+        steps in vec((0..10_u8, vec(0..400_usize, 1..60)), 1..40),
+    ) {
+        let (items, mut model) = (counters(0..400), [0; 400]);
+        let [mut filter, mut single] = [(); 2].map(|()| Cuckoo::new(params, FREE).unwrap());
+        for (action, numbers) in steps {
+            let batch: Vec<_> = numbers.iter().map(|&number| items[number].clone()).collect();
+            match action {
+                0 => [&mut filter, &mut single].into_iter().for_each(Cuckoo::compact),
+                1..5 => for number in numbers {
+                    if model[number] > 0 {
+                        prop_assert!(filter.delete(&items[number]) && single.delete(&items[number]));
+                        model[number] -= 1;
+                    }
+                },
+                _ => for (number, outcome) in numbers.into_iter().zip(insert(&mut filter, &batch, action == 5)) {
+                    prop_assert_eq!(insert(&mut single, &items[number..=number], action == 5), [outcome]);
+                    model[number] += u64::from(outcome == Outcome::Added);
+                },
+            }
+            single = reloaded(&single);
+            prop_assert_eq!(filter.digest(), single.digest());
+            prop_assert_eq!(filter.info().items, model.iter().sum::<u64>());
+            prop_assert!(items.iter().zip(model).all(|(item, copies)| filter.count(item) >= copies));
+            let held: Vec<_> = items.iter().zip(model).filter(|pair| pair.1 > 0).map(|pair| pair.0.clone()).collect();
+            prop_assert_eq!(found(&filter, &held), held.len());
+        }
+    }
+}
+
+#[test]
+fn any_capacity_fits_without_growing() {
+    for capacity in (1..400).chain([1000, 4097, 10_000, 65_537, 1_000_000]) {
+        let filter = filled(native(capacity), capacity);
+        assert_eq!(filter.info().tables, 1, "{capacity}");
+        // Below this, the key's few hundred bytes of headers show.
+        if capacity >= 10_000 {
+            assert!(
+                filter.memory() as u64 * 8 <= 14 * capacity,
+                "{} bytes for {capacity}",
+                filter.memory()
+            );
+        }
+        if capacity >= 399 {
+            assert_error(&filter, 0.002);
+        }
+    }
+    for bucket_size in [1, 2, 3, 8, 255] {
+        let params = Params { bucket_size: Some(bucket_size), ..native(50_000) };
+        assert_eq!(filled(params, 50_000).info().tables, 1, "{bucket_size}");
+    }
+}
+
+#[test]
+fn the_rate_holds_through_growth() {
+    assert_error(&filled(native(50_000), 1_000_000), 0.01);
+    assert_error(&filled(native(4), 300_000), 0.01);
+    assert_error(&filled(Params { expansion: Some(1), ..native(1000) }, 50_000), 0.01);
+    for error in [0.1, 0.01, 1e-3, 1e-4, 1e-6] {
+        assert_error(&filled(Params { error: Some(error), ..native(1000) }, 200_000), error);
+    }
+}
+
+#[test]
+fn a_repeated_item_is_counted_and_forces_no_growth() {
+    let (mut filter, same) = (filled(native(1000), 900), vec![b"same".to_vec(); 20_000]);
+    let before = filter.memory();
+    assert!(insert(&mut filter, &same, false).iter().all(|&outcome| outcome == Outcome::Added));
+    assert!(filter.info().tables == 1 && filter.memory() < before + 1000);
+    filter = reloaded(&filter);
+    for left in (1..=20_000).rev() {
+        assert_eq!(filter.count(b"same"), left);
+        assert!(filter.delete(b"same"));
+    }
+    assert!(!filter.delete(b"same"));
+    assert_eq!((filter.memory(), found(&filter, &counters(0..900))), (before, 900));
+}
+
+#[test]
+fn deletes_make_room_and_compaction_frees_it() {
+    let mut filter = filled(native(1000), 30_000);
+    let grown = filter.memory();
+    for start in (0..300_000).step_by(10_000) {
+        assert!(counters(start..start + 10_000).iter().all(|item| filter.delete(item)));
+        insert(&mut filter, &counters(start + 30_000..start + 40_000), false);
+    }
+    assert!(filter.memory() < grown + 4000, "churn grew it from {grown} to {}", filter.memory());
+    assert!(counters(300_000..329_500).iter().all(|item| filter.delete(item)));
+    filter.compact();
+    assert_eq!((filter.info().tables, found(&filter, &counters(329_500..330_000))), (1, 500));
+}

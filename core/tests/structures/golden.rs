@@ -1,0 +1,56 @@
+//! The bytes of every format. A file in `golden/` never changes: a new version gets a new file.
+
+use std::fs;
+use std::path::PathBuf;
+
+use ironbloom_core::codec::{Field, Fields};
+use ironbloom_core::cpu::VectorPath;
+
+use crate::samples::{Exercise, Visitor, visit_all};
+use crate::*;
+
+/// A field a line: `u` and a number, `d` and a double, or `s` and hexadecimal bytes.
+fn spell(fields: Fields) -> String {
+    let line = |field| match field {
+        Field::Unsigned(value) => format!("u {value}\n"),
+        Field::Double(value) => format!("d {value:?}\n"),
+        Field::Bytes(bytes) => {
+            format!("s {}\n", bytes.unwrap().iter().map(|b| format!("{b:02x}")).collect::<String>())
+        }
+    };
+    fields.0.into_iter().map(line).collect()
+}
+
+fn parse(text: &str) -> Fields {
+    let byte = |digits| u8::from_str_radix(str::from_utf8(digits).unwrap(), 16).unwrap();
+    let fields = text.lines().map(|line| match line.split_at(2) {
+        ("u ", value) => Field::Unsigned(value.parse().unwrap()),
+        ("d ", value) => Field::Double(value.parse().unwrap()),
+        (_, digits) => Field::Bytes(Ok(digits.as_bytes().chunks(2).map(byte).collect())),
+    });
+    Fields(fields.collect())
+}
+
+struct Compare;
+
+impl Visitor for Compare {
+    fn visit<T: Exercise>(&mut self, name: &str, value: T) {
+        let file = format!("tests/golden/{name}-v{}.txt", T::FORMATS[value.format()].version);
+        let (path, built) =
+            (PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(&file), spell(value.fields()));
+        let Ok(golden) = fs::read_to_string(&path) else {
+            fs::write(path, built).unwrap();
+            panic!("wrote {file}; commit it");
+        };
+        assert!(built == golden, "{file} differs on the {:?} path", VectorPath::active());
+        let loaded = T::load(value.format(), &mut parse(&golden), FREE).unwrap();
+        assert_eq!(loaded.digest(), value.digest(), "{file}");
+    }
+}
+
+#[test]
+fn every_vector_path_builds_the_golden_bytes_and_they_load() {
+    for _ in VectorPath::ALL.into_iter().filter(|path| path.activate()) {
+        visit_all(&mut Compare);
+    }
+}

@@ -1,0 +1,145 @@
+//! One small value of each kind, and a way to use any of them.
+
+use ironbloom_core::count_min::CountMin;
+use ironbloom_core::t_digest::TDigest;
+use ironbloom_core::top_k::{self, TopK};
+use ironbloom_core::transfer::{self, Chunked, Partial};
+use ironbloom_core::{Layout, bloom, cuckoo};
+
+use crate::*;
+
+/// Tells a forged size from a real one quickly.
+pub const TIGHT: &Ceiling = &Ceiling { bytes: 1 << 20, limit: "a test" };
+const NOW: u64 = 1_800_000_000_000;
+
+/// Something that is done with each sample.
+pub trait Visitor {
+    fn visit<T: Exercise>(&mut self, name: &str, value: T);
+}
+
+pub trait Exercise: Value {
+    /// Calls every operation.
+    fn exercise(&mut self);
+}
+
+impl Exercise for Bloom {
+    fn exercise(&mut self) {
+        let items = counters(1000..1200);
+        let _ = self.rotate(NOW + 5000, TIGHT);
+        for batch in [&items[..1], &items] {
+            self.add(slices(batch), TIGHT, |_| {});
+            found_at(self, batch, NOW + 6000);
+        }
+        let _ = (self.items(&|| NOW), self.capacity(), self.stages(), self.error());
+        let _ = (self.current_error(&|| NOW), self.scaled_capacity(TIGHT));
+        if let Ok(copy) = self.try_clone(TIGHT) {
+            let _ = self.merge(&[&copy], TIGHT);
+        }
+    }
+}
+
+impl Exercise for Cuckoo {
+    fn exercise(&mut self) {
+        let items = counters(0..150);
+        for (batch, if_absent) in [(&items[..1], false), (&items[..], true), (&items[..40], false)]
+        {
+            self.add(
+                slices(batch),
+                Adding { if_absent, may_grow: &|_| true, budget: TIGHT },
+                |_| {},
+            );
+            self.may_contain(slices(batch), |_| {});
+        }
+        items.iter().for_each(|item| _ = (self.count(item), self.delete(item)));
+        self.compact();
+    }
+}
+
+impl<T: Chunked + Exercise> Exercise for Partial<T> {
+    fn exercise(&mut self) {
+        let _ = (self.receive(41, &[0xff; 40], true), self.is_complete());
+    }
+}
+
+impl Exercise for CountMin {
+    fn exercise(&mut self) {
+        count_min::increment(self, &counters(0..50), -10..);
+        self.query(slices(&counters(0..50)), |_| {});
+        let _ = self.merge(&[ironbloom_core::count_min::Weighted { sketch: None, weight: 2 }]);
+    }
+}
+
+impl Exercise for TopK {
+    fn exercise(&mut self) {
+        let items = counters(0..60);
+        self.add(
+            &slices(&items).zip((0..).map(|n| 1 + n % 3 * n * 20)).collect::<Vec<_>>(),
+            &mut |_| {},
+        );
+        self.count(slices(&items), |_| {});
+        self.leaders();
+    }
+}
+
+impl Exercise for TDigest {
+    fn exercise(&mut self) {
+        for _ in 0..2 {
+            if let Some(values) = self.distribution() {
+                for part in [0.0, 0.01, 0.4, 0.99] {
+                    let value = values.quantile(part);
+                    let _ = (values.cdf(value), values.rank(part), values.reverse_rank(value));
+                    let _ = (values.by_reverse_rank(3), values.trimmed_mean(part, 1.0));
+                }
+            }
+            let _ = self.add(&(0..100).map(|n| f64::from(n * n % 61) / 8.0).collect::<Vec<_>>());
+        }
+        let _ = TDigest::merged(3, &[self, self], TIGHT);
+    }
+}
+
+fn half_loaded<T: Chunked>(value: &T) -> Partial<T> {
+    let mut partial = Partial::begin(&value.header(), FREE).unwrap();
+    transfer::dump_all(value, 40, |cursor, chunk| _ = partial.receive(cursor, chunk, false));
+    partial
+}
+
+pub fn visit_all(visitor: &mut impl Visitor) {
+    let items = counters(0..700);
+    for layout in Layout::ALL {
+        let mut filter =
+            Bloom::new(bloom::Params { layout, ..bloom::Params::new(0.01, 50) }, FREE).unwrap();
+        add(&mut filter, &items);
+        visitor.visit(&format!("bloom-{}-partial", layout.name()), half_loaded(&filter));
+        visitor.visit(&format!("bloom-{}", layout.name()), filter);
+
+        let mut filter = Cuckoo::new(cuckoo::Params::new(layout, 200), FREE).unwrap();
+        insert(&mut filter, &[&items[..], &vec![b"same".to_vec(); 5]].concat(), false);
+        items[..30].iter().for_each(|item| _ = filter.delete(item));
+        visitor.visit(&format!("cuckoo-{}-partial", layout.name()), half_loaded(&filter));
+        visitor.visit(&format!("cuckoo-{}", layout.name()), filter);
+    }
+
+    let mut segmented =
+        Bloom::new(bloom::Params { nonscaling: true, ..bloom::Params::new(1e-6, 2500) }, FREE)
+            .unwrap();
+    add(&mut segmented, &items);
+    visitor.visit("bloom-segmented", segmented);
+
+    let (window_seconds, seed, tightening) = (Some(9), Some(&b"seed"[..]), Some(0.5));
+    let params =
+        bloom::Params { window_seconds, seed, tightening, ..bloom::Params::new(0.01, 300) };
+    let mut window = Bloom::new(params, FREE).unwrap();
+    for (step, batch) in (0..).zip(items.windows(200).step_by(150)) {
+        window.rotate(NOW - 9000 + 3000 * step, FREE).unwrap();
+        add(&mut window, batch);
+    }
+    visitor.visit("bloom-window", window);
+
+    fn used<T: Exercise>(mut value: T) -> T {
+        value.exercise();
+        value
+    }
+    visitor.visit("count-min", used(CountMin::new(20, 9, FREE).unwrap()));
+    visitor.visit("top-k", used(TopK::new(top_k::Params::for_k(5), FREE).unwrap()));
+    visitor.visit("t-digest", used(TDigest::new(10, FREE).unwrap()));
+}

@@ -1,0 +1,69 @@
+use std::collections::HashSet;
+
+use ironbloom_core::top_k::{Params, TopK};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::*;
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn the_list_follows_its_replies_and_a_reload_changes_nothing(
+        (k, width, depth) in (1..12_u32, 1..30_u64, 1..11_u64),
+        decay in prop_oneof![Just(0.9), Just(1.0), Just(0.9999), 0.0001..1.0],
+        steps in vec((vec(1..4_u8, 0..4), prop_oneof![3 => Just(1), 1 => 0..20_u32, 1 => 0..100_000_u32]), 1..300),
+    ) {
+        let mut top = TopK::new(Params { k, width, depth, decay }, FREE).unwrap();
+        let (mut copy, mut listed) = (reloaded(&top), HashSet::new());
+        let pairs: Vec<_> = steps.iter().map(|(item, weight)| (item.as_slice(), *weight)).collect();
+        for (done, pair) in pairs.iter().enumerate() {
+            copy.add(&[*pair], &mut |expelled| assert!(expelled.is_none_or(|item| listed.remove(item))));
+            copy.lists([pair.0].into_iter(), |is| listed.extend(is[0].then(|| pair.0.to_vec())));
+            let leaders = copy.leaders();
+            prop_assert!(leaders.len() == listed.len() && leaders.len() <= k as usize);
+            prop_assert!(leaders.is_sorted_by(|a, b| a.1 >= b.1));
+            for (item, count) in leaders {
+                let truth: u32 = pairs[..=done].iter().filter(|pair| pair.0 == item).map(|pair| pair.1).sum();
+                prop_assert!(listed.contains(item) && count <= truth);
+            }
+            copy = reloaded(&copy);
+        }
+        top.add(&pairs, &mut |_| {});
+        prop_assert_eq!(top.digest(), copy.digest());
+    }
+}
+
+#[test]
+fn the_default_size_finds_the_top_of_a_zipf_stream() {
+    let (items, mut total) = (counters(0..200_000), 0.0);
+    let weigh = |rank| {
+        total += f64::from(rank).powf(-1.1);
+        total
+    };
+    let cumulative: Vec<_> = (1..=200_000).map(weigh).collect();
+    let mut random = fastrand::Rng::with_seed(4);
+    let draw = |_| {
+        let point = random.f64() * total;
+        cumulative.partition_point(|&sum| sum < point)
+    };
+    let stream: Vec<_> = (0..1_000_000).map(draw).collect();
+    let mut truth = vec![0; items.len()];
+    stream.iter().for_each(|&rank| truth[rank] += 1);
+    let mut sorted = truth.clone();
+    sorted.sort_unstable_by(|a, b| b.cmp(a));
+
+    for k in [10, 20, 50, 100, 300, 1000] {
+        let mut top = TopK::new(Params::for_k(k), FREE).unwrap();
+        top.add(&stream.iter().map(|&rank| (&*items[rank], 1)).collect::<Vec<_>>(), &mut |_| {});
+        let rank = |item| str::from_utf8(item).unwrap().parse::<usize>().unwrap();
+        let right = top
+            .leaders()
+            .iter()
+            .filter(|(item, _)| truth[rank(item)] >= sorted[k as usize - 1])
+            .count();
+        println!("k = {k}: {right}");
+        assert!(right as u32 * 100 >= k * 95, "{right} of the top {k}");
+    }
+}

@@ -1,0 +1,118 @@
+use std::collections::HashMap;
+
+use ironbloom_core::bloom::{Bloom, Params};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::*;
+
+const START: u64 = 1_800_000_000_000;
+const WINDOW: u64 = 10_000;
+
+fn window(error: f64, capacity: u64) -> Bloom {
+    Bloom::new(Params { window_seconds: Some(10), ..Params::new(error, capacity) }, FREE).unwrap()
+}
+
+fn add_at(filter: &mut Bloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
+    filter.rotate(now, FREE).unwrap();
+    add(filter, items)
+}
+
+/// Adds `rate` new items a window, evenly, and gives the memory after each step.
+fn flow(
+    filter: &mut Bloom,
+    (now, next): (&mut u64, &mut u64),
+    rate: u64,
+    windows: u64,
+) -> Vec<usize> {
+    let step = |_| {
+        add_at(filter, &counters(*next..*next + rate / 100), *now);
+        (*now, *next) = (*now + WINDOW / 100, *next + rate / 100);
+        filter.memory()
+    };
+    (0..100 * windows).map(step).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn an_item_lasts_a_window_and_is_gone_by_one_and_a_half(
+        steps in vec((prop_oneof![8 => 0..3000_u64, 1 => 0..40_000_u64], 0..30_u64, any::<bool>()), 1..80),
+    ) {
+        let (mut filter, mut now, mut latest) = (window(1e-12, 6), START, HashMap::new());
+        let items = counters(0..30);
+        for (wait, item, is_add) in steps {
+            now += wait;
+            let found = found_at(&filter, &items, now);
+            for (item, &found) in (0..).zip(&found) {
+                let age = latest.get(&item).map_or(u64::MAX, |added| now - added);
+                prop_assert!(if found { age < WINDOW * 3 / 2 } else { age > WINDOW }, "at an age of {}", age);
+            }
+            prop_assert_eq!(filter.items(&|| now) as usize, ones(&found));
+            if is_add {
+                prop_assert_eq!(add_at(&mut filter, &counters(item..item + 1), now), [!found[item as usize]]);
+                latest.insert(item, now);
+                filter = reloaded(&filter);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_steady_rate_takes_flat_memory() {
+    for capacity in [10_000, 33_000, 100_000] {
+        for rate in [capacity * 9 / 10, capacity * 11 / 10] {
+            let (mut filter, mut now) = (window(0.01, capacity), START);
+            let memory = flow(&mut filter, (&mut now, &mut 0), rate, 4);
+            let (least, most) = (memory[200..].iter().min().unwrap(), memory.iter().max().unwrap());
+            assert!(most * 8 <= 24 * capacity as usize, "{most} bytes for {capacity}");
+            assert_eq!(least, most);
+            assert_rate(
+                ones(&found_at(&filter, &counters(1 << 40..(1 << 40) + 200_000), now)),
+                200_000,
+                0.01,
+                rate,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_burst_keeps_the_rate_and_its_memory_comes_back() {
+    let (mut filter, mut now, mut next) = (window(0.01, 5000), START, 0);
+    let steady = flow(&mut filter, (&mut now, &mut next), 5000, 2).pop();
+    assert!(flow(&mut filter, (&mut now, &mut next), 100_000, 2).pop() > steady);
+    assert_eq!(ones(&found_at(&filter, &counters(next - 100_000..next), now)), 100_000);
+    assert_rate(
+        ones(&found_at(&filter, &counters(1 << 40..(1 << 40) + 200_000), now)),
+        200_000,
+        0.01,
+        "burst",
+    );
+    assert_eq!(flow(&mut filter, (&mut now, &mut next), 5000, 2).pop(), steady);
+}
+
+#[test]
+fn a_clock_set_back_loses_nothing_and_stops_nothing() {
+    let (mut filter, items) = (window(1e-9, 100), counters(0..2));
+    add_at(&mut filter, &items[..1], START);
+    let earlier = START - 3_600_000;
+    assert_eq!(found_at(&filter, &items, earlier), [true, false]);
+    add_at(&mut filter, &items[1..], earlier);
+    assert_eq!(found_at(&filter, &items, earlier + WINDOW), [true, true]);
+    assert_eq!(found_at(&filter, &items, earlier + WINDOW * 3 / 2), [false, false]);
+}
+
+#[test]
+fn a_window_at_its_memory_limit_keeps_rotating() {
+    let (mut filter, mut now) = (window(0.01, 5000), START);
+    let limit = Ceiling {
+        bytes: flow(&mut filter, (&mut now, &mut 0), 5000, 2).pop().unwrap(),
+        limit: "a test",
+    };
+    for step in 0..8 {
+        assert_eq!(filter.rotate(now + (step + 1) * WINDOW / 2, &limit), Ok(true));
+        add(&mut filter, &counters(step..step + 1));
+    }
+}

@@ -1,0 +1,251 @@
+//! The server's conventions, for every command that the module registers.
+
+use std::collections::BTreeSet;
+
+use ironbloom_tests::{Command, Reply, Server};
+
+/// A call of each command, with the event that it causes if it writes. The key `k` is in use and
+/// `source` is its copy, but `new` does not exist.
+pub const CALLS: [(&str, Option<&str>); 56] = [
+    ("BF.RESERVE new 0.01 100", Some("bloom.reserve")),
+    ("BF.ADD k b", Some("bloom.add")),
+    ("BF.MADD k b c", Some("bloom.add")),
+    ("BF.INSERT k CAPACITY 10 ERROR 0.1 ITEMS b", Some("bloom.add")),
+    ("BF.BULKADD k WIDTH 1 BITMAP bc", Some("bloom.add")),
+    ("BF.MERGE k 1 source", Some("bloom.merge")),
+    ("BF.ROTATE window 1", Some("bloom.rotate")),
+    ("BF.LOADCHUNK half 1 HEADER", Some("bloom.loadchunk")),
+    ("BF.EXISTS k a", None),
+    ("BF.MEXISTS k a b", None),
+    ("BF.BULKEXISTS k LINES a", None),
+    ("BF.CARD k", None),
+    ("BF.INFO k SIZE", None),
+    ("BF.DEBUG k", None),
+    ("BF.SCANDUMP k 0", None),
+    ("CF.RESERVE new 100 BUCKETSIZE 2 EXPANSION 1", Some("cuckoo.reserve")),
+    ("CF.ADD k b", Some("cuckoo.add")),
+    ("CF.ADDNX k b", Some("cuckoo.add")),
+    ("CF.INSERT k ITEMS b", Some("cuckoo.add")),
+    ("CF.INSERTNX k CAPACITY 10 ITEMS b", Some("cuckoo.add")),
+    ("CF.DEL k a", Some("cuckoo.del")),
+    ("CF.COMPACT k", Some("cuckoo.compact")),
+    ("CF.LOADCHUNK half 1 HEADER", Some("cuckoo.loadchunk")),
+    ("CF.EXISTS k a", None),
+    ("CF.MEXISTS k a b", None),
+    ("CF.COUNT k a", None),
+    ("CF.INFO k", None),
+    ("CF.DEBUG k", None),
+    ("CF.SCANDUMP k 0", None),
+    ("CMS.INITBYDIM new 10 2", Some("cms.init")),
+    ("CMS.INITBYPROB new 0.1 0.1", Some("cms.init")),
+    ("CMS.INCRBY k a 1", Some("cms.incrby")),
+    ("CMS.MERGE k 1 source WEIGHTS 2", Some("cms.merge")),
+    ("CMS.QUERY k a", None),
+    ("CMS.INFO k", None),
+    ("TOPK.RESERVE new 3 8 2 0.9", Some("topk.reserve")),
+    ("TOPK.ADD k a", Some("topk.add")),
+    ("TOPK.INCRBY k a 2", Some("topk.add")),
+    ("TOPK.QUERY k a", None),
+    ("TOPK.COUNT k a", None),
+    ("TOPK.LIST k WITHCOUNT", None),
+    ("TOPK.INFO k", None),
+    ("TDIGEST.CREATE new COMPRESSION 10", Some("tdigest.create")),
+    ("TDIGEST.RESET k", Some("tdigest.reset")),
+    ("TDIGEST.ADD k 1", Some("tdigest.add")),
+    ("TDIGEST.MERGE k 1 source COMPRESSION 10", Some("tdigest.merge")),
+    ("TDIGEST.MIN k", None),
+    ("TDIGEST.MAX k", None),
+    ("TDIGEST.QUANTILE k 0.5", None),
+    ("TDIGEST.CDF k 1", None),
+    ("TDIGEST.RANK k 1", None),
+    ("TDIGEST.REVRANK k 1", None),
+    ("TDIGEST.BYRANK k 1", None),
+    ("TDIGEST.BYREVRANK k 1", None),
+    ("TDIGEST.TRIMMED_MEAN k 0 1", None),
+    ("TDIGEST.INFO k", None),
+];
+
+pub struct Call {
+    pub command: Command,
+    name: String,
+    keys: Vec<String>,
+    category: &'static str,
+    event: Option<&'static str>,
+}
+
+/// Sets the keys up afresh for one of `CALLS`.
+pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>)) -> Call {
+    let (family, _) = text.split_once('.').unwrap();
+    let (category, setup): (_, &[&str]) = match family {
+        "BF" => ("bloom", &["BF.ADD k a", "BF.INSERT window WINDOW 900 ITEMS a"]),
+        "CF" => ("cuckoo", &["CF.ADD k a"]),
+        "CMS" => ("cms", &["CMS.INITBYDIM k 10 2", "CMS.INCRBY k a 1"]),
+        "TOPK" => ("topk", &["TOPK.RESERVE k 3", "TOPK.ADD k a"]),
+        _ => ("tdigest", &["TDIGEST.CREATE k", "TDIGEST.ADD k 3 1 2"]),
+    };
+    server.pipeline([&["DEL k source new window half"], setup, &["COPY k source"]].concat());
+    let words: Vec<_> = text.split(' ').collect();
+    let command = match words[words.len() - 1] {
+        "HEADER" => server.scandump(family, "k", "half").swap_remove(0),
+        _ => text.into(),
+    };
+    let keys = [words[1]].into_iter().chain(words.contains(&"source").then_some("source"));
+    Call {
+        command,
+        name: words[0].to_lowercase(),
+        keys: keys.map(Into::into).collect(),
+        category,
+        event,
+    }
+}
+
+fn each_call(server: &mut Server, mut check: impl FnMut(&mut Server, Call)) {
+    for call in CALLS {
+        let call = prepare(server, call);
+        check(server, call);
+    }
+}
+
+fn has(list: &Reply, word: &str) -> bool {
+    list.list().iter().any(|element| *element == word)
+}
+
+#[test]
+fn these_tests_cover_the_whole_command_table() {
+    let mut server = Server::start();
+    let table = server.run("COMMAND");
+    let names = table
+        .list()
+        .iter()
+        .map(|entry| entry.list()[0].to_string())
+        .filter(|name| name.contains('.'));
+    let tested = CALLS.map(|(text, _)| text.split(' ').next().unwrap().to_lowercase());
+    assert_eq!(names.collect::<BTreeSet<_>>(), tested.into());
+    assert!(server.run("MODULE LIST").to_string().contains("name bf ver 80800"));
+}
+
+#[test]
+fn flags_keys_and_help_are_declared() {
+    let has_docs = ironbloom_tests::Setup::default().version() >= (7, 0);
+    each_call(&mut Server::start(), |server, Call { command, name, keys, event, .. }| {
+        let info = server.run(format!("COMMAND INFO {name}"));
+        assert!(
+            has(&info.list()[0].list()[2], if event.is_some() { "write" } else { "readonly" }),
+            "{name}"
+        );
+        let declared = server.run(Command::new("COMMAND GETKEYS").args(&command.0));
+        assert_eq!(declared, &*format!("[{}]", keys.join(" ")));
+        server.run(&*name).fails_with(&format!("wrong number of arguments for '{name}'"));
+        if has_docs {
+            let docs = server.run(format!("COMMAND DOCS {name}")).list()[1].clone();
+            assert!(docs.field("summary").bytes().len() > 10);
+            let parameters = docs.field("arguments").list();
+            assert_eq!(*parameters[0].field("type"), "key");
+            assert_eq!(parameters.len() > 1, command.0.len() > 2 || name == "cf.info", "{name}");
+        }
+    });
+}
+
+#[test]
+fn a_write_notifies_and_invalidates_and_a_read_does_neither() {
+    let mut server = Server::start();
+    server.ok("CONFIG SET notify-keyspace-events Ed");
+    let [mut subscriber, mut watcher, mut cache] = [(); 3].map(|()| server.connect());
+    subscriber.ok("PSUBSCRIBE __keyevent@0__:* marker");
+    subscriber.receive();
+    cache.pipeline(["HELLO 3", "CLIENT TRACKING ON BCAST"]);
+    let mut events = |server: &mut Server| {
+        server.ok("PUBLISH marker x");
+        let messages =
+            std::iter::repeat_with(|| subscriber.receive()).take_while(|m| m.list()[1] != "marker");
+        messages
+            .map(|message| format!("{} {}", message.list()[2], message.list()[3]))
+            .collect::<Vec<_>>()
+    };
+    // Invalidations are sent once the server is idle, so before the second of two replies.
+    let mut invalidations = || {
+        let pushes = |_| {
+            cache.send(&["PING".into()]).unwrap();
+            std::iter::repeat_with(|| cache.receive()).take_while(|reply| *reply != "PONG").count()
+        };
+        (0..2).map(pushes).sum::<usize>()
+    };
+    each_call(&mut server, |server, Call { command, name, keys, event, .. }| {
+        let (_, _, before) = (events(server), invalidations(), server.digest());
+        watcher.ok(format!("WATCH {}", keys[0]));
+        server.ok(&command);
+        let mut events = events(server);
+        assert_eq!(events.pop(), event.map(|event| format!("__keyevent@0__:{event} {}", keys[0])));
+        // A header also creates the key.
+        assert_eq!(events.len(), usize::from(name.ends_with("loadchunk")));
+        assert_eq!(invalidations() > 0, event.is_some(), "{name}");
+        assert_eq!(watcher.pipeline(["MULTI", "EXEC"])[1] == "nil", event.is_some(), "{name}");
+        assert!(event.is_some() || server.digest() == before, "{name}");
+    });
+    server.ok("BF.ADD implicit a");
+    assert_eq!(
+        events(&mut server),
+        ["reserve", "add"].map(|event| format!("__keyevent@0__:bloom.{event} implicit"))
+    );
+}
+
+#[test]
+fn transactions_and_scripts_give_the_same_replies() {
+    let mut server = Server::start();
+    for call in CALLS {
+        let command = prepare(&mut server, call).command;
+        let direct = server.ok(&command);
+        prepare(&mut server, call);
+        assert_eq!(
+            server.pipeline(["MULTI".into(), command.clone(), "EXEC".into()])[2].list()[0],
+            direct
+        );
+        prepare(&mut server, call);
+        let script =
+            Command::new("EVAL").arg("return redis.call(unpack(ARGV))").arg(0).args(&command.0);
+        assert_eq!(server.run(script), direct, "{command:?}");
+    }
+}
+
+#[test]
+fn a_replica_serves_reads_and_refuses_writes() {
+    let (mut primary, mut replica) = (Server::start(), Server::start());
+    replica.follow(&mut primary);
+    each_call(&mut primary, |primary, Call { command, event, .. }| {
+        replica.catch_up(primary);
+        match event {
+            Some(_) => replica.run(command).fails_with("READONLY"),
+            None => drop(replica.ok(command)),
+        }
+    });
+}
+
+#[test]
+fn acls_see_keys_and_categories() {
+    let mut server = Server::start();
+    let version = server.setup.version();
+    let mut client = server.connect();
+    each_call(&mut server, |server, Call { command, name, keys, category, event }| {
+        let mut allows = |rules: &str| {
+            server.ok(format!("ACL SETUSER user reset on nopass {rules}"));
+            client.ok("AUTH user x");
+            !client.run(&command).to_string().starts_with("-NOPERM")
+        };
+        assert!(!allows("+@all ~other"), "{name}");
+        assert_eq!(allows(&format!("+@all ~{}", keys[0])), keys.len() == 1, "{name}");
+        if version >= (7, 0) {
+            assert_eq!(allows("+@all %R~*"), event.is_none(), "{name}");
+            assert!(allows(&format!("+@all ~{} %R~source", keys[0])), "{name}");
+        }
+        if version >= (7, 2) {
+            assert_eq!(allows("~* +@all -@write"), event.is_none(), "{name}");
+            assert_eq!(allows("~* +@read"), event.is_none(), "{name}");
+        }
+        if version >= (7, 4) {
+            assert!(
+                allows(&format!("~* +@{category}")) && !allows(&format!("~* +@all -@{category}")),
+                "{name}"
+            );
+        }
+    });
+}
