@@ -2,25 +2,16 @@
 
 use std::ops::Range;
 
+use ironbloom_core::bloom::{Bloom, Params};
+use ironbloom_core::budget::Ceiling;
+use ironbloom_core::transfer::dump_all;
 use ironbloom_tests::Command;
 
 use crate::race::{Race, Who, encode, stream};
 use crate::workload::{absent, batches, item, item_of, packed, present};
 
-/// Fills the key `k`. RedisBloom gets the bytes that our copy of its layout computed, which are
-/// the ones that it would have computed itself in ten times as long.
 pub fn fill(race: &mut Race, numbers: Range<u64>, item: impl Fn(u64) -> Vec<u8>) {
-    let mut commands = packed("BF.BULKADD k LINES", 10_000, b"\n", numbers.map(item));
-    while let bytes @ [_, ..] = &*encode(commands.by_ref().take(100)) {
-        race.servers()
-            .filter(|(who, _)| *who != Who::Peer)
-            .for_each(|(_, server)| _ = stream(server, bytes));
-    }
-    let loads = race.server(Who::Compatible).expect("both layouts").scandump("BF", "k", "k");
-    if let Some(peer) = race.server(Who::Peer) {
-        peer.ok("DEL k");
-        stream(peer, &encode(loads));
-    }
+    race.fill(batches("BF.MADD k", 100, numbers.map(item)));
 }
 
 fn lookups(race: &mut Race, added: u64) {
@@ -158,24 +149,22 @@ pub fn window() {
     const CAPACITY: u64 = 10_000_000;
     let mut race = Race::with("A window of 10M at 1%", &[Who::Ours], "");
     let server = race.server(Who::Ours).expect("our server");
-    server.ok(format!("BF.RESERVE plain 0.01 {CAPACITY}"));
-    server.ok(format!("BF.RESERVE window 0.01 {CAPACITY} WINDOW 3000"));
     let (added, now) = (CAPACITY * 8 / 10, server.ok("TIME").list()[0].float() as u64);
-    for generation in 0..4 {
-        // A time in the future ends the generation, and the next add brings the clock back.
-        server.ok(format!("BF.ROTATE window {}", (now + 1100) * 1000));
-        for key in ["plain", "window"] {
-            let numbers = generation * added / 4..(generation + 1) * added / 4;
-            stream(
-                server,
-                &encode(packed(
-                    &format!("BF.BULKADD {key} LINES"),
-                    10_000,
-                    b"\n",
-                    numbers.map(item),
-                )),
-            );
+    // Built here, where the time can be chosen.
+    for (key, window_seconds) in [("plain", None), ("window", Some(3000))] {
+        let params = Params { window_seconds, ..Params::new(0.01, CAPACITY) };
+        let mut filter = Bloom::new(params, &Ceiling::FORMAT).unwrap();
+        for generation in 0..4 {
+            if window_seconds.is_some() {
+                filter.rotate((now - 3000 + 1000 * generation) * 1000, &Ceiling::FORMAT).unwrap();
+            }
+            let items: Vec<_> =
+                (generation * added / 4..(generation + 1) * added / 4).map(item).collect();
+            filter.add(items.iter().map(Vec::as_slice), &Ceiling::FORMAT, |_| {});
         }
+        dump_all(&filter, usize::MAX, |cursor, chunk| {
+            server.ok(Command::new(format!("BF.LOADCHUNK {key} {cursor}")).arg(chunk));
+        });
     }
     let generations = server.ok("BF.INFO window FILTERS");
     assert_eq!(generations, "[4]");

@@ -37,7 +37,7 @@ fn main() {
     };
     let groups =
         if asked.is_empty() { GROUPS[..5].to_vec() } else { asked.iter().map(group).collect() };
-    race::pin(0, race::CLIENT_CORE);
+    race::pin(0, &[race::CLIENT_CORE]);
     for (name, run) in groups {
         println!("\n## {name}");
         run();

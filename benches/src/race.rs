@@ -7,7 +7,7 @@ use ironbloom_tests::{Client, Command, Server, Setup, module, peer};
 
 use crate::chart;
 
-const SERVER_CORE: usize = 0;
+pub const SERVER_CORE: usize = 0;
 pub const CLIENT_CORE: usize = 1;
 pub const ROUNDS: usize = 9;
 const END: &str = "end-of-round";
@@ -15,11 +15,11 @@ const POLL: Duration = Duration::from_micros(50);
 
 /// A process id of 0 is this thread.
 #[allow(unsafe_code)]
-pub fn pin(pid: u32, core: usize) {
+pub fn pin(pid: u32, allowed: &[usize]) {
     // SAFETY: the set is plain data, and its size is given. A failure only leaves it unpinned.
     unsafe {
         let mut cores: libc::cpu_set_t = std::mem::zeroed();
-        libc::CPU_SET(core, &mut cores);
+        allowed.iter().for_each(|&core| libc::CPU_SET(core, &mut cores));
         libc::sched_setaffinity(pid as libc::pid_t, size_of_val(&cores), &cores);
     }
 }
@@ -111,7 +111,7 @@ impl Race {
                 setup.config(format!("loadmodule {}\n{config}", floor.display())).try_start();
             let server =
                 started.inspect_err(|_| println!("A module does not load on this server.")).ok()?;
-            pin(server.pid(), SERVER_CORE);
+            pin(server.pid(), &[SERVER_CORE]);
             Some((who, server))
         };
         println!("\n### {title}\n");

@@ -101,7 +101,7 @@ fn replicated() {
             .filter(|_| who == Who::Peer)
             .map_or_else(Setup::default, |peer| Setup::default().module(peer));
         let mut replica = setup.start();
-        pin(replica.pid(), CLIENT_CORE);
+        pin(replica.pid(), &[CLIENT_CORE]);
         replica.follow(primary);
         replica
     };

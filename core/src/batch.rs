@@ -12,7 +12,7 @@ pub const BLOCK: usize = 128;
 /// An array of this many bytes stays in the cache, so it is read in one pass.
 pub(crate) const CACHED: usize = 512 << 10;
 
-/// One value an item, on the stack for up to a block.
+/// One value an item, on the stack for up to a block. Fill it in place: a move copies it all.
 pub type PerItem<T> = SmallVec<[T; BLOCK]>;
 
 /// Hands `items` to `work` a block at a time, with room for its answers, until it fails.
@@ -50,11 +50,15 @@ pub(crate) fn answers<T: Copy + Default, A: Copy + Default>(
     mut work: impl FnMut(&[T], &mut [A]),
     mut answer: impl FnMut(&[A]),
 ) {
-    let Ok(()) = blocks(items, |block, answers| {
-        work(block, answers);
-        answer(answers);
-        Ok::<_, std::convert::Infallible>(())
-    });
+    let Ok(()) = blocks(
+        items,
+        #[inline(always)]
+        |block, answers| {
+            work(block, answers);
+            answer(answers);
+            Ok::<_, std::convert::Infallible>(())
+        },
+    );
 }
 
 /// Hashes a block. Indexing the result with a position needs no bounds check.

@@ -7,8 +7,8 @@ macro_rules! divisor {
     ($name:ident, $word:ty, $wide:ty) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) struct $name {
-            value: $word,
-            reciprocal: $word,
+            pub value: $word,
+            pub reciprocal: $word,
         }
 
         impl $name {

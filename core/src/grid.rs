@@ -4,10 +4,10 @@
 
 use std::ops::Deref;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use crate::batch::CACHED;
-use crate::cpu::prefetch;
+use crate::cpu::{dispatch, prefetch};
 use crate::divisor::Divisor32;
 use crate::hash::murmur32;
 use crate::storage::{Mover, Supply, charged};
@@ -17,10 +17,15 @@ use crate::{Error, Result};
 const MAX_DEPTH: u32 = 1024;
 /// The rows that are hashed together, in one or two vectors.
 const LANES: usize = 8;
-/// The cells that are prefetched before the first of them is used.
-const IN_FLIGHT: usize = 256;
+/// The groups of lanes that are worked out before the first of them is used.
+const IN_FLIGHT: usize = 48;
+const FINGERPRINT_SEED: u32 = 1919;
 
-type Columns = SmallVec<[[u32; LANES]; 2 * IN_FLIGHT / LANES]>;
+type Columns = ArrayVec<[u32; LANES], { IN_FLIGHT + MAX_DEPTH as usize / LANES + 1 }>;
+
+pub(crate) fn fingerprint(item: &[u8]) -> u32 {
+    murmur32(item, [FINGERPRINT_SEED])[0]
+}
 
 /// `CELL` is the bytes of one cell. The array is always in its saved form.
 pub(crate) struct Grid<const CELL: usize> {
@@ -65,55 +70,59 @@ impl<const CELL: usize> Grid<CELL> {
         self.bytes.as_chunks_mut().0
     }
 
-    /// Appends an item's columns, padded to whole groups of lanes, and prefetches its cells.
+    /// The columns of the rows from `first` on. The lane after the last row holds the
+    /// fingerprint, which so costs nothing.
     #[inline(always)]
-    fn aim(&self, item: &[u8], columns: &mut Columns) {
-        let (width, mut row) = (self.width.get() as usize, self.cells().as_ptr());
-        for first in (0..self.depth).step_by(LANES) {
-            let mut group =
-                murmur32::<LANES>(item, std::array::from_fn(|lane| first + lane as u32));
-            for column in &mut group {
-                *column = self.width.remainder(*column);
-            }
-            columns.push(group);
-            if self.bytes.len() > CACHED {
-                let rows = LANES.min((self.depth - first) as usize);
-                for &column in &columns[columns.len() - 1][..rows] {
-                    prefetch(row.wrapping_add(column as usize));
-                    row = row.wrapping_add(width);
-                }
-            }
+    fn aim(&self, item: &[u8], first: u32) -> [u32; LANES] {
+        let (mut seeds, depth) = ([0; LANES], self.depth);
+        for (row, seed) in (first..).zip(&mut seeds) {
+            *seed = if row == depth { FINGERPRINT_SEED } else { row };
         }
+        let mut columns = murmur32(item, seeds);
+        for (row, column) in (first..).zip(&mut columns) {
+            let remainder = self.width.remainder(*column);
+            *column = if row == depth { *column } else { remainder };
+        }
+        columns
     }
 
     /// The batch loop over a grid that `owner` holds: `each` is called in order, with the owner,
-    /// the item's position and its cells.
+    /// the element's position and its item's cells.
     #[inline(always)]
-    pub fn visit<'a, O: Deref>(
+    pub fn visit<O: Deref, T>(
         mut owner: O,
         grid: impl Fn(&O::Target) -> &Self,
-        items: impl Iterator<Item = &'a [u8]>,
+        (elements, item): (&[T], impl Fn(&T) -> &[u8]),
         mut each: impl FnMut(&mut O, usize, Places),
     ) {
         let (width, depth) = (grid(&owner).width() as usize, grid(&owner).depth as usize);
-        let (mut items, mut position) = (items.fuse(), 0);
-        let columns = &mut Columns::new();
-        loop {
-            columns.clear();
-            while columns.len() < IN_FLIGHT / LANES
-                && let Some(item) = items.next()
-            {
-                grid(&owner).aim(item, columns);
-            }
-            if columns.is_empty() {
-                return;
-            }
-            for groups in columns.chunks_exact(depth.div_ceil(LANES)) {
-                let columns = groups.as_flattened()[..depth].iter();
-                each(&mut owner, position, Places { columns, width, row: 0 });
-                position += 1;
-            }
-        }
+        let (groups, is_cached) = (depth / LANES + 1, grid(&owner).bytes.len() <= CACHED);
+        dispatch(
+            #[inline(always)]
+            || {
+                let (columns, mut position) = (&mut Columns::new(), 0);
+                for run in elements.chunks(IN_FLIGHT.div_ceil(groups)) {
+                    let grid = grid(&owner);
+                    columns.clear();
+                    for element in run {
+                        columns.push(grid.aim(item(element), 0));
+                        for group in 1..groups {
+                            columns.push(grid.aim(item(element), (group * LANES) as u32));
+                        }
+                    }
+                    let all =
+                        columns.chunks_exact(groups).map(|own| Places::new(own, width, depth));
+                    if !is_cached {
+                        let cells = grid.cells().as_ptr();
+                        all.clone().flatten().for_each(|place| prefetch(cells.wrapping_add(place)));
+                    }
+                    for places in all {
+                        each(&mut owner, position, places);
+                        position += 1;
+                    }
+                }
+            },
+        );
     }
 
     #[inline]
@@ -132,6 +141,15 @@ pub(crate) struct Places<'a> {
     columns: std::slice::Iter<'a, u32>,
     width: usize,
     row: usize,
+    pub fingerprint: u32,
+}
+
+impl<'a> Places<'a> {
+    #[inline(always)]
+    fn new(groups: &'a [[u32; LANES]], width: usize, depth: usize) -> Self {
+        let (columns, rest) = groups.as_flattened().split_at(depth);
+        Self { columns: columns.iter(), width, row: 0, fingerprint: rest[0] }
+    }
 }
 
 impl Iterator for Places<'_> {

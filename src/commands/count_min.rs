@@ -90,7 +90,7 @@ fn init(
     let (width, depth) = size(args)?;
     entry.create(CountMin::new(width, depth, &server)?);
     entry.commit(FAMILY.created, |replay| {
-        replay.command(c"CMS.INITBYDIM").number(width).number(depth).send()
+        replay.command(c"CMS.INITBYDIM").word(width).word(depth).send()
     });
     reply.ok()
 }
@@ -99,7 +99,7 @@ fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let (pairs, []) = args.as_chunks::<2>() else { return Err(Error::Arity) };
     let mut entry = keys.write::<CountMin>(key)?;
     let sketch = entry.get().ok_or(MISSING)?;
-    let mut parsed = PerItem::with_capacity(pairs.len());
+    let parsed = &mut PerItem::new();
     for [item, increment] in pairs {
         parsed.push((item.bytes(), increment.integer().ok_or("CMS: Cannot parse number")?));
     }
@@ -107,22 +107,22 @@ fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
     // We replicate no refused increment, so one that overflows in a replay is RedisBloom's.
     let on_overflow =
         &|| if server.is_replaying() { OnOverflow::Saturate } else { OnOverflow::Refuse };
-    let mut outcomes = PerItem::with_capacity(pairs.len());
+    let outcomes = &mut PerItem::new();
     sketch
         .increment(parsed.iter().copied(), on_overflow, |block| outcomes.extend_from_slice(block));
 
     let is_applied = |outcome: &Outcome| matches!(outcome, Outcome::Estimate(_));
-    if outcomes.iter().zip(&parsed).any(|(outcome, (_, by))| is_applied(outcome) && *by != 0) {
+    if outcomes.iter().zip(&*parsed).any(|(outcome, (_, by))| is_applied(outcome) && *by != 0) {
         entry.commit(c"cms.incrby", |replay| {
             if outcomes.iter().all(is_applied) {
                 return replay.verbatim();
             }
-            let applied = pairs.iter().zip(&outcomes).filter(|(_, outcome)| is_applied(outcome));
+            let applied = pairs.iter().zip(&*outcomes).filter(|(_, outcome)| is_applied(outcome));
             replay.command(c"CMS.INCRBY").args(applied.flat_map(|(pair, _)| pair)).send();
         });
     }
     reply.array(outcomes.len());
-    for outcome in &outcomes {
+    for outcome in &*outcomes {
         match *outcome {
             Outcome::Estimate(count) => reply.integer(count),
             Outcome::Overflow => reply.error(&"CMS: INCRBY overflow".into()),

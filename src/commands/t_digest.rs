@@ -283,9 +283,10 @@ fn ask<'c, Question: Copy, Answer: Copy>(
     let distribution = digest.distribution();
     // All of them before any reply, so that their searches overlap.
     let answer = |&question| distribution.map_or(when_empty, |values| answer(values, question));
-    let answers: PerItem<_> = questions.iter().map(answer).collect();
+    let answers = &mut PerItem::new();
+    answers.extend(questions.iter().map(answer));
     reply.array(answers.len());
-    write(reply, &answers);
+    write(reply, answers);
     Ok(())
 }
 

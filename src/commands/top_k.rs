@@ -109,25 +109,26 @@ fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     entry.create(TopK::new(params, &server)?);
     entry.commit(FAMILY.created, |replay| {
         let Params { k, width, depth, decay } = params;
-        replay.command(c"TOPK.RESERVE").number(k).number(width).number(depth).number(decay).send();
+        replay.command(c"TOPK.RESERVE").word(k).word(width).word(depth).word(decay).send();
     });
     reply.ok()
 }
 
 fn add(call: Call) -> Result {
-    let pairs: PerItem<_> = items(call.args).map(|item| (item, 1)).collect();
-    count_pairs(call, &pairs)
+    let pairs = &mut PerItem::new();
+    pairs.extend(items(call.args).map(|item| (item, 1)));
+    count_pairs(call, pairs)
 }
 
 fn increment(call: Call) -> Result {
     let (pairs, []) = call.args.as_chunks::<2>() else { return Err(Error::Arity) };
-    let mut parsed = PerItem::with_capacity(pairs.len());
+    let parsed = &mut PerItem::new();
     for [item, weight] in pairs {
         let weight = weight.integer_in(..=MAX_INCREMENT);
         let weight = weight.ok_or("TopK: increment must be an integer in the range [0, 100000]")?;
         parsed.push((item.bytes(), weight));
     }
-    count_pairs(call, &parsed)
+    count_pairs(call, parsed)
 }
 
 fn count_pairs(Call { key, mut keys, reply, server, .. }: Call, pairs: &[(&[u8], u32)]) -> Result {

@@ -71,9 +71,8 @@ unsafe extern "C" fn entry<const SLOT: usize>(
 fn run(ctx: Context, slot: usize, argv: &[Arg]) {
     let command = COMMANDS[slot].get().expect("a registered command");
     // SAFETY: the context is this command's.
-    if command.access == Access::Merge
-        && unsafe { api!(RedisModule_IsKeysPositionRequest)(ctx) } != 0
-    {
+    let asks_for_keys = || unsafe { api!(RedisModule_IsKeysPositionRequest)(ctx) } != 0;
+    if command.access == Access::Merge && asks_for_keys() {
         return report_keys(ctx, argv);
     }
     let (reply, argc) = (Reply(ctx, PhantomData), argv.len() as c_int);

@@ -1,8 +1,8 @@
 //! What a write sends to replicas and the AOF.
 
+use std::cell::RefCell;
 use std::ffi::CStr;
 use std::fmt::Display;
-use std::io::Write;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
@@ -16,6 +16,39 @@ pub(super) fn new_string(bytes: &[u8]) -> *mut RedisModuleString {
     // SAFETY: the server copies the bytes. Without a context it does not track the string.
     unsafe { api!(RedisModule_CreateString)(null_mut(), bytes.as_ptr().cast(), bytes.len()) }
 }
+
+const RECENT_WORDS: usize = 16;
+
+thread_local! {
+    /// The last word at each position. Keys are mostly created alike, and making a creation's
+    /// words afresh would take a third of its time.
+    static RECENT: RefCell<[(Option<Identity>, *mut RedisModuleString); RECENT_WORDS]> =
+        const { RefCell::new([(None, null_mut()); RECENT_WORDS]) };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Identity {
+    Text(&'static str),
+    Integer(u64),
+    Double(f64),
+}
+
+/// A double is written with the digits that give it back exactly.
+pub trait Word: Display {
+    fn identity(&self) -> Identity;
+}
+
+macro_rules! words {
+    ($($kind:ident: $($type:ty),*;)*) => {$($(
+        impl Word for $type {
+            fn identity(&self) -> Identity {
+                Identity::$kind((*self).into())
+            }
+        }
+    )*)*};
+}
+
+words!(Text: &'static str; Integer: u8, u16, u32, u64; Double: f64;);
 
 /// Only a committed write is given one.
 #[derive(Clone, Copy)]
@@ -62,16 +95,24 @@ impl<'a> Line<'a> {
         self
     }
 
-    /// A double is written with the digits that give it back exactly.
-    pub fn number(&mut self, number: impl Display) -> &mut Self {
-        let mut text = SmallVec::<[u8; 32]>::new();
-        write!(text, "{number}").expect("writing to memory");
-        self.bytes(text)
+    /// A keyword or a parameter.
+    pub fn word(&mut self, word: impl Word) -> &mut Self {
+        let (identity, slot) = (word.identity(), self.words.len() % RECENT_WORDS);
+        RECENT.with_borrow_mut(|recent| {
+            let (known, string) = &mut recent[slot];
+            if *known != Some(identity) {
+                // This command may be using the old one, so it is freed with the line.
+                self.owned.extend(known.replace(identity).map(|_| *string));
+                *string = new_string(word.to_string().as_bytes());
+            }
+            self.words.push(*string);
+        });
+        self
     }
 
-    pub fn option(&mut self, name: &str, value: Option<impl Display>) -> &mut Self {
+    pub fn option(&mut self, name: &'static str, value: Option<impl Word>) -> &mut Self {
         match value {
-            Some(value) => self.bytes(name).number(value),
+            Some(value) => self.word(name).word(value),
             None => self,
         }
     }
@@ -88,7 +129,7 @@ impl<'a> Line<'a> {
 impl Drop for Line<'_> {
     fn drop(&mut self) {
         for &word in &self.owned {
-            // SAFETY: `bytes` made the string, and nothing else gives up this reference.
+            // SAFETY: the line was given the string, and nothing else gives up this reference.
             unsafe { api!(RedisModule_FreeString)(null_mut(), word) };
         }
     }

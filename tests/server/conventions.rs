@@ -77,13 +77,17 @@ pub struct Call {
 pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>)) -> Call {
     let (family, _) = text.split_once('.').unwrap();
     let (category, setup): (_, &[&str]) = match family {
-        "BF" => ("bloom", &["BF.ADD k a", "BF.INSERT window WINDOW 900 ITEMS a"]),
+        "BF" => ("bloom", &["BF.ADD k a", "BF.RESERVE window 0.01 10 WINDOW 1"]),
         "CF" => ("cuckoo", &["CF.ADD k a"]),
         "CMS" => ("cms", &["CMS.INITBYDIM k 10 2", "CMS.INCRBY k a 1"]),
         "TOPK" => ("topk", &["TOPK.RESERVE k 3", "TOPK.ADD k a"]),
         _ => ("tdigest", &["TDIGEST.CREATE k", "TDIGEST.ADD k 3 1 2"]),
     };
     server.pipeline([&["DEL k source new window half"], setup, &["COPY k source"]].concat());
+    if text.starts_with("BF.ROTATE") {
+        // A third of the window, after which a rotation is due.
+        std::thread::sleep(std::time::Duration::from_millis(340));
+    }
     let words: Vec<_> = text.split(' ').collect();
     let command = match words[words.len() - 1] {
         "HEADER" => server.scandump(family, "k", "half").swap_remove(0),

@@ -69,7 +69,8 @@ fn we_save_the_bytes_that_it_saved() {
 fn what_it_accepted_from_a_client_we_accept_from_it() {
     let lenient = [
         "BF.INSERT a cap 7 er 0.1 exp 3 i x",
-        "BF.RESERVE b 0.01 100 whatever",
+        "BF.RESERVE b 0.01 100 whatever EX 1",
+        "BF.INSERT f EX 4 ITEMS x",
         "CF.INSERT c c 64 i x",
         "CMS.INITBYDIM d 10 2",
         "CMS.INCRBY d x 4294967290 x 100",
@@ -86,6 +87,7 @@ fn what_it_accepted_from_a_client_we_accept_from_it() {
         "CMS.QUERY d x",
     ];
     assert_eq!(server.pipeline(asked), ["[7]", "[3]", "[redisbloom]", "1", "[4294967295]"]);
+    assert_eq!(server.pipeline(["BF.INFO f EXPANSION", "TTL f", "TTL b"]), ["[4]", "-1", "-1"]);
     assert_eq!(*server.run("TOPK.INFO e").field("width"), "8");
 }
 

@@ -50,6 +50,7 @@ fn only_what_was_applied_is_replicated() {
         "[1 1 -ERR non scaling filter is full]"
     );
     primary.run("BF.INSERT never CAPACITY 100000 ITEMS a").fails_with("bf-max-key-bytes");
+    primary.ok("BF.INSERT window WINDOW 600 EXPANSION 4 NONSCALING ITEMS a");
     primary.ok("BF.RESERVE lines 1e-9 2 NONSCALING");
     primary
         .run(Command::new("BF.BULKADD lines LINES").arg("a\r\n\nb\nc\n"))

@@ -1,15 +1,11 @@
 //! Items that expire, on the server's real clock. The core's tests cover the exact bounds.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use ironbloom_tests::{Server, Setup, items, wait_until};
+use ironbloom_tests::{Command, Server, Setup, items, wait_until};
 
 use crate::replication::{assert_follows, contrary_replica};
-
-fn now(server: &mut Server) -> u64 {
-    server.run("TIME").list()[0].float() as u64 * 1000
-}
 
 #[test]
 fn an_item_is_forgotten_by_reads_that_change_nothing() {
@@ -37,22 +33,55 @@ fn a_replica_and_an_aof_rotate_with_the_primary() {
     assert_eq!(primary.digest(), before);
 }
 
-#[test]
-fn adding_again_renews_and_a_clock_set_back_loses_nothing() {
-    let (mut server, mut replica) = (Server::start(), contrary_replica());
-    replica.follow(&mut server);
-    assert_eq!(server.run("BF.INSERT k WINDOW 3000 ITEMS kept dropped"), "[1 1]");
-    // Each rotation moves on by half a window, and the add then finds the clock behind it.
-    for expected in ["[1 1]", "[1 1]", "[1 0]", "[1 0]"] {
-        let later = now(&mut server) + 1_500_000;
-        server.ok(format!("BF.ROTATE k {later}"));
-        assert_eq!(server.run("BF.ADD k kept"), "0");
-        assert_eq!(server.run("BF.MEXISTS k kept dropped"), expected);
+/// A server whose AOF says that `commands` ran, each this many seconds from now.
+fn after(commands: &[(i64, &str)]) -> Server {
+    let (now, mut aof) = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64, Vec::new());
+    Command::new("BF.RESERVE k 0.001 100 WINDOW 3000 LAYOUT native").encode(&mut aof);
+    for (seconds, command) in commands {
+        Command::new("BF.ROTATE k").arg((now + seconds) * 1000).encode(&mut aof);
+        Command::new(command).encode(&mut aof);
     }
-    assert_eq!(server.run("BF.CARD k"), "1");
-    assert_follows(&mut replica, &mut server);
+    Setup::default().config("appendonly yes").file("appendonly.aof", aof).start()
+}
 
+#[test]
+fn adding_again_renews_and_time_passes_while_the_server_is_down() {
+    let mut server = after(&[(-5000, "BF.MADD k kept dropped"), (-2500, "BF.ADD k kept")]);
+    assert_eq!(server.pipeline(["BF.MEXISTS k kept dropped", "BF.CARD k"]), ["[1 0]", "1"]);
+    assert_eq!(server.run("BF.MADD k kept dropped"), "[0 1]");
     let loads = server.scandump("BF", "k", "copy");
     server.pipeline(loads);
     assert_eq!(server.digest_of("copy"), server.digest_of("k"));
+}
+
+#[test]
+fn a_clock_set_back_loses_nothing() {
+    let (mut server, mut replica) = (after(&[(90_000, "BF.ADD k a")]), contrary_replica());
+    replica.follow(&mut server);
+    assert_eq!(
+        server.pipeline(["BF.EXISTS k a", "BF.ADD k b", "BF.MEXISTS k a b"]),
+        ["1", "1", "[1 1]"]
+    );
+    assert_follows(&mut replica, &mut server);
+}
+
+#[test]
+fn a_clients_time_erases_nothing() {
+    let mut server = after(&[(0, "BF.ADD k a")]);
+    assert_eq!(
+        server.pipeline(["BF.ROTATE k 1", "BF.ROTATE k 9000000000000", "BF.EXISTS k a"]),
+        ["OK", "OK", "1"]
+    );
+}
+
+#[test]
+fn a_dump_across_a_rotation_fails() {
+    let steps =
+        [-6000, -4900, -3800, -1900].map(|seconds| (seconds, format!("BF.ADD k {seconds}")));
+    let mut server =
+        after(&steps.each_ref().map(|(seconds, command)| (*seconds, command.as_str())));
+    let header = server.scandump("BF", "k", "copy").swap_remove(0);
+    server.pipeline([header, "BF.ADD k new".into()]);
+    let later = server.scandump("BF", "k", "copy");
+    server.run(&later[1]).fails_with("changed");
 }

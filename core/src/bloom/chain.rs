@@ -10,7 +10,7 @@ use crate::hash::Hash;
 use crate::storage::{Few, Mover, Supply};
 use crate::{Error, MAX_CAPACITY, Result};
 
-/// A block this small would wait for each sub-filter in turn, so all are prefetched at once.
+/// This few items would wait for each sub-filter in turn, so all are prefetched at once.
 const SMALL_BLOCK: usize = 16;
 /// More accesses than this do not overlap, so a single item starts no more on speculation.
 const MOST_PREFETCHED: u32 = 12;
@@ -41,13 +41,13 @@ pub(super) fn sift<S: Shape>(
     open: &mut Selection,
     found: &mut [bool],
 ) {
-    if open.len() <= SMALL_BLOCK && subs.len() > 1 {
-        for item in open.iter() {
-            prefetch(subs, hashes[item]);
-        }
-    }
+    let mut is_prefetched = false;
     // The newest sub-filter is the largest, so it settles the most items.
-    for sub in subs.iter().rev() {
+    for (position, sub) in subs.iter().enumerate().rev() {
+        if open.len() <= SMALL_BLOCK && position > 0 && !is_prefetched {
+            open.iter().for_each(|item| prefetch(&subs[..=position], hashes[item]));
+            is_prefetched = true;
+        }
         let matches = sub.matches(hashes, open);
         if !matches.is_empty() {
             matches.iter().for_each(|item| found[item] = true);
@@ -126,22 +126,23 @@ impl<P: Plan> Chain<P> {
         )
     }
 
-    /// Hashes a single item, and starts its accesses in the last sub-filter.
+    /// Hashes a single item, and starts its accesses in the last sub-filter, unless there are more
+    /// than `most`.
     #[inline(always)]
-    fn hash_one(&self, item: &[u8]) -> Hash {
+    fn hash_one(&self, item: &[u8], most: u32) -> Hash {
         let (hash, last) = (self.plan.hash(item), self.last());
-        if !last.is_cached() {
-            last.prefetch(hash, MOST_PREFETCHED);
+        if !last.is_cached() && last.shape.rounds() <= most {
+            last.prefetch(hash, most);
         }
         hash
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
         match block {
             [item] => dispatch(
                 #[inline(always)]
-                || found[0] = any_has(&self.subs, self.hash_one(item)),
+                || found[0] = any_has(&self.subs, self.hash_one(item, MOST_PREFETCHED)),
             ),
             _ => dispatch(
                 #[inline(always)]
@@ -150,13 +151,13 @@ impl<P: Plan> Chain<P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, block: &[&[u8]], new: &mut [bool], budget: &dyn Budget) -> Progress {
         if let [item] = block {
             let answer = dispatch(
                 #[inline(always)]
                 || {
-                    let hash = self.hash_one(item);
+                    let hash = self.hash_one(item, u32::MAX);
                     let (last, closed) =
                         self.subs.split_last_mut().expect("a chain is never empty");
                     if any_has(closed, hash) { Some(false) } else { last.insert_one(hash) }
@@ -261,7 +262,7 @@ impl<P: Plan> Chain<P> {
         self.subs.iter().map(stage).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn memory(&self) -> usize {
         self.subs.memory() + self.plan.memory()
     }

@@ -41,7 +41,7 @@ impl Value for Bloom {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn memory(&self) -> usize {
         Self::BOXED + any_kind!(&self.0, filter => filter.memory())
     }
@@ -100,7 +100,10 @@ impl Chunked for Bloom {
     /// Dropping a window's oldest generation shifts the bytes of all the others.
     fn stamp(&self) -> u64 {
         match &self.0 {
-            Kind::Window(window) => fold(window.generations[0].start, GOLDEN),
+            Kind::Window(window) => window
+                .generations
+                .iter()
+                .fold(0, |stamp, generation| fold(stamp ^ generation.start, GOLDEN)),
             _ => 0,
         }
     }

@@ -162,7 +162,7 @@ impl Bloom {
     }
 
     /// Tells `answer`, a block at a time, whether each item may have been added.
-    #[inline]
+    #[inline(always)]
     pub fn may_contain<'a>(
         &self,
         items: impl Iterator<Item = &'a [u8]>,
@@ -181,7 +181,7 @@ impl Bloom {
     /// Tells `answer`, a block at a time, whether each item that went in was new.
     ///
     /// A window takes the items at the time of its last [`rotate`](Self::rotate).
-    #[inline]
+    #[inline(always)]
     pub fn add<'a>(
         &mut self,
         items: impl Iterator<Item = &'a [u8]>,
@@ -189,12 +189,16 @@ impl Bloom {
         mut answer: impl FnMut(&[bool]),
     ) -> Added {
         let mut changed = false;
-        let result = batch::blocks(items, |block, new| {
-            let progress = any_kind!(&mut self.0, filter => filter.add(block, new, budget));
-            changed |= progress.changed;
-            answer(&new[..progress.taken]);
-            progress.result
-        });
+        let result = batch::blocks(
+            items,
+            #[inline(always)]
+            |block, new| {
+                let progress = any_kind!(&mut self.0, filter => filter.add(block, new, budget));
+                changed |= progress.changed;
+                answer(&new[..progress.taken]);
+                progress.result
+            },
+        );
         Added { changed, error: result.err() }
     }
 

@@ -4,16 +4,19 @@
 //! its rounds an item picks a line, and one bit in each of `lanes` consecutive lanes:
 //!
 //! ```text
-//! (a, b)  = the item's 128-bit hash
-//! w       = a + b * (64 * position of the sub-filter + round)
-//! line    = fold(w, GOLDEN) * lines >> 64
-//! pattern = fold(w, PATTERN)
+//! (a, b)           = the item's 128-bit hash
+//! (place, pattern) = (a, b)                                  in round 0
+//!                    (fold(w, GOLDEN), fold(w, PATTERN))     in round r, with w = a + b * r
+//! line             = place * lines >> 64
 //!
 //!  63  61 60     48 47   42       11    6 5     0
 //! | start | unused  | lane 7 | .. | lane 1 | lane 0 |     the bit to use in each lane
 //! ```
 //!
 //! The lanes wrap around: `start` 6 and `lanes` 4 use lanes 6, 7, 0 and 1.
+//!
+//! Every sub-filter uses the same words, which makes a long chain cheap to search. Their errors
+//! are then not independent, but the budget only relies on their sum.
 
 use std::hash::Hasher;
 
@@ -189,15 +192,13 @@ impl Shape for Lines {
 
     #[inline(always)]
     fn probe(&self) -> LineProbe {
-        let first_round = u64::from(self.position) * u64::from(MAX_ROUNDS);
-        LineProbe { lines: self.lines, first_round, used: &USED[usize::from(self.lanes - 1) % 8] }
+        LineProbe { lines: self.lines, used: &USED[usize::from(self.lanes - 1) % 8] }
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct LineProbe {
     lines: u64,
-    first_round: u64,
     used: &'static [[u64; 8]; 8],
 }
 
@@ -225,8 +226,10 @@ impl Probe for LineProbe {
 
     #[inline(always)]
     fn pick(self, hash: Hash, round: u32) -> (usize, u64) {
-        let word = hash.0.wrapping_add(hash.1.wrapping_mul(self.first_round + u64::from(round)));
-        (reduce(fold(word, GOLDEN), self.lines) as usize, fold(word, PATTERN))
+        let word = hash.0.wrapping_add(hash.1.wrapping_mul(round.into()));
+        let mixed = (fold(word, GOLDEN), fold(word, PATTERN));
+        let (place, pattern) = if round == 0 { (hash.0, hash.1) } else { mixed };
+        (reduce(place, self.lines) as usize, pattern)
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use bitvec::order::Lsb0;
 use super::Params;
 use super::chain::{Chain, Plan};
 use super::sub_filter::{Probe, Shape, SubFilter};
-use crate::budget::{Budget, MAX_VALUE_BYTES};
+use crate::budget::{Budget, Ceiling};
 use crate::codec::{Reader, Sink, Source, Writer, narrow};
 use crate::divisor::Divisor;
 use crate::error::ensure;
@@ -85,8 +85,9 @@ pub(super) struct Bits {
     capacity: u64,
     error: f64,
     bits_per_item: f64,
-    bits: u64,
-    hashes: u32,
+    reciprocal: u64,
+    /// The bits above the hashes, in one word so that a small key's header stays small.
+    packed: u64,
 }
 
 impl Bits {
@@ -96,18 +97,23 @@ impl Bits {
         if error == 0.0 {
             return Err(Error::CannotGrow("its error rate cannot be halved again"));
         }
-        let bits_per_item = -error.ln() / 0.480453013918201;
-        let bits = ((capacity as f64 * bits_per_item) as u64).max(1).next_multiple_of(64);
-        let hashes = (0.693147180559945 * bits_per_item).ceil() as u32;
-        Ok(Self { capacity, error, bits_per_item, bits, hashes })
+        let per_item = -error.ln() / 0.480453013918201;
+        let bits = ((capacity as f64 * per_item) as u64).max(1).next_multiple_of(64);
+        Self::new(capacity, error, per_item, bits, (0.693147180559945 * per_item).ceil() as u32)
     }
 
-    fn decode(capacity: u64, error: f64, per_item: f64, bits: u64, hashes: u32) -> Result<Self> {
+    fn new(capacity: u64, error: f64, bits_per_item: f64, bits: u64, hashes: u32) -> Result<Self> {
         ensure(error > 0.0 && error < 1.0, "an error rate is out of range")?;
         ensure((1..=MAX_HASHES).contains(&hashes), "a hash count is out of range")?;
         ensure(bits > 0 && bits.is_multiple_of(8), "a bit count is not a number of bytes")?;
-        ensure(bits / 8 <= MAX_VALUE_BYTES as u64, "a bit count is out of range")?;
-        Ok(Self { capacity, error, bits_per_item: per_item, bits, hashes })
+        Ceiling::FORMAT.check((bits / 8) as usize)?;
+        let (reciprocal, packed) = (Divisor::new(bits).reciprocal, bits << 16 | u64::from(hashes));
+        Ok(Self { capacity, error, bits_per_item, reciprocal, packed })
+    }
+
+    #[inline(always)]
+    fn bits(&self) -> u64 {
+        self.packed >> 16
     }
 }
 
@@ -125,30 +131,29 @@ impl Shape for Bits {
 
     #[inline(always)]
     fn rounds(&self) -> u32 {
-        self.hashes
+        (self.packed as u16).into()
     }
 
     fn hashes(&self) -> u32 {
-        self.hashes
+        self.rounds()
     }
 
     fn memory(&self) -> usize {
-        charged((self.bits / 8) as usize)
+        charged((self.bits() / 8) as usize)
     }
 
     fn error_with(&self, items: u64) -> f64 {
-        let hashes = f64::from(self.hashes);
-        libm::pow(-libm::expm1(-hashes * items as f64 / self.bits as f64), hashes)
+        let hashes = f64::from(self.hashes());
+        libm::pow(-libm::expm1(-hashes * items as f64 / self.bits() as f64), hashes)
     }
 
     fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
-        Ok(supply.whole((self.bits / 8) as usize)?.into())
+        Ok(supply.whole((self.bits() / 8) as usize)?.into())
     }
 
-    /// One division a batch, where RedisBloom has one a round.
     #[inline(always)]
     fn probe(&self) -> Divisor {
-        Divisor::new(self.bits)
+        Divisor { value: self.bits(), reciprocal: self.reciprocal }
     }
 }
 
@@ -161,7 +166,7 @@ fn select(bit: u64) -> u8 {
 impl Probe for Divisor {
     type Cell = u8;
 
-    const EAGER_ROUNDS: u32 = 3;
+    const EAGER_ROUNDS: u32 = 2;
 
     #[inline(always)]
     fn pick(self, hash: Hash, round: u32) -> (usize, u64) {
@@ -189,9 +194,9 @@ impl Chain<RedisBloom> {
         for SubFilter { shape, bits, items } in self.subs.iter() {
             sink.unsigned(shape.capacity);
             sink.double(shape.error);
-            sink.unsigned(shape.hashes.into());
+            sink.unsigned(shape.hashes().into());
             sink.double(shape.bits_per_item);
-            sink.unsigned(shape.bits);
+            sink.unsigned(shape.bits());
             sink.unsigned(0);
             bits.parts().for_each(|whole| sink.bytes(whole));
             sink.unsigned(*items);
@@ -207,7 +212,7 @@ impl Chain<RedisBloom> {
             let (hashes, per_item) = (narrow(source.unsigned()?)?, source.double()?);
             let bits = source.unsigned()?;
             check_unrounded(source.unsigned()?)?;
-            let shape = Bits::decode(capacity, error, per_item, bits, hashes)?;
+            let shape = Bits::new(capacity, error, per_item, bits, hashes)?;
             let sub = SubFilter::new(shape, &mut Supply::stored(source, budget, held))?;
             held += shape.memory();
             sub.with_items(source.unsigned()?)
@@ -220,9 +225,9 @@ impl Chain<RedisBloom> {
         header.u64(self.items()).u32(self.subs.len() as u32);
         header.u32(self.plan.options() as u32).u32(self.plan.expansion.into());
         for SubFilter { shape, items, .. } in self.subs.iter() {
-            header.u64(shape.bits / 8).u64(shape.bits).u64(*items);
+            header.u64(shape.bits() / 8).u64(shape.bits()).u64(*items);
             header.f64(shape.error).f64(shape.bits_per_item);
-            header.u32(shape.hashes).u64(shape.capacity).u8(0);
+            header.u32(shape.hashes()).u64(shape.capacity).u8(0);
         }
         header.0
     }
@@ -240,7 +245,7 @@ impl Chain<RedisBloom> {
             let (hashes, capacity) = (header.u32()?, header.u64()?);
             check_unrounded(header.u8()?.into())?;
             ensure(bytes == bits / 8, "a sub-filter's bytes and bits disagree")?;
-            let shape = Bits::decode(capacity, error, per_item, bits, hashes)?;
+            let shape = Bits::new(capacity, error, per_item, bits, hashes)?;
             SubFilter::new(shape, supply)?.with_items(items)
         })?;
         chain.counting(items)

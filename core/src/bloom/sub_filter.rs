@@ -16,7 +16,7 @@ use crate::{MAX_CAPACITY, Result};
 /// The accesses of one pass. No item has more rounds than this.
 pub(super) const SPOTS: usize = 1280;
 /// A pass of fewer accesses than this mostly waits for the first.
-const WORTHWHILE: usize = 24;
+const WORTHWHILE: usize = 64;
 
 /// A sub-filter's dimensions.
 pub(super) trait Shape: Copy {
@@ -85,6 +85,15 @@ impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
             spot.0.prefetch();
             spots.push(spot);
         }
+    }
+
+    /// Keeps the items that pass this round, in one loop, for bits that are in the cache.
+    #[inline(always)]
+    fn pass_directly(self, hashes: &[Hash; BLOCK], round: u32, passing: &mut Selection) {
+        passing.retain(
+            #[inline(always)]
+            |item| self.passes(self.spot(hashes[item], round)),
+        );
     }
 
     /// Keeps the items that pass these rounds.
@@ -158,15 +167,8 @@ impl<S: Shape> SubFilter<S> {
     #[inline(always)]
     pub fn has(&self, hash: Hash) -> bool {
         let (prober, rounds) = (self.prober(), self.shape.rounds());
-        let mut round = 0;
-        // Rounds go together, so that their accesses overlap and fewer branches are guessed.
-        for end in [S::Probe::EAGER_ROUNDS, 2 * S::Probe::EAGER_ROUNDS + 1, rounds] {
-            let mut passes = true;
-            while round < end.min(rounds) {
-                passes &= prober.passes(prober.spot(hash, round));
-                round += 1;
-            }
-            if !passes {
+        for round in 0..rounds {
+            if !prober.passes(prober.spot(hash, round)) {
                 return false;
             }
         }
@@ -177,26 +179,28 @@ impl<S: Shape> SubFilter<S> {
     #[inline(always)]
     pub fn matches(&self, hashes: &[Hash; BLOCK], open: &Selection) -> Selection {
         let (prober, rounds, mut passing) = (self.prober(), self.shape.rounds(), *open);
-        let (mut round, mut are_present) = (0, false);
+        // Most items end here, so this round is compiled by itself.
+        if self.is_cached() {
+            prober.pass_directly(hashes, 0, &mut passing);
+        } else {
+            prober.pass(hashes, 0..1, &mut passing);
+        }
+        let (mut round, mut before) = (1, open.len());
         while round < rounds && !passing.is_empty() {
-            let before = passing.len();
             // Items that keep passing will need every round, and a few can afford spare ones.
+            let are_present =
+                8 * passing.len() >= 7 * before || round >= 3 * S::Probe::EAGER_ROUNDS;
+            before = passing.len();
             let accesses = if are_present { 4 * BLOCK } else { WORTHWHILE };
-            let is_direct = self.is_cached() && (round == 0 || before >= 8);
-            let step =
-                if is_direct { 1 } else { ((accesses / before) as u32).clamp(1, rounds - round) };
-            if is_direct {
-                passing.retain(
-                    #[inline(always)]
-                    |item| prober.passes(prober.spot(hashes[item], round)),
-                );
+            let mut step = ((accesses / before) as u32).clamp(1, rounds - round);
+            if self.is_cached() && before >= 8 {
+                step = 1;
+                prober.pass_directly(hashes, round, &mut passing);
             } else if step == 1 {
                 prober.pass(hashes, round..round + 1, &mut passing);
             } else {
                 prober.pass(hashes, round..round + step, &mut passing);
             }
-            are_present =
-                8 * passing.len() >= 7 * before || round + step >= 2 * S::Probe::EAGER_ROUNDS;
             round += step;
         }
         passing

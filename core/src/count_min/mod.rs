@@ -95,17 +95,12 @@ impl CountMin {
     }
 
     fn query_block(&self, block: &[&[u8]], counts: &mut [u32]) {
-        dispatch(
+        Grid::visit(
+            self,
+            |sketch| &sketch.grid,
+            (block, |item| item),
             #[inline(always)]
-            || {
-                Grid::visit(
-                    self,
-                    |sketch| &sketch.grid,
-                    block.iter().copied(),
-                    #[inline(always)]
-                    |sketch, item, places| counts[item] = sketch.extremes(places).0,
-                );
-            },
+            |sketch, item, places| counts[item] = sketch.extremes(places).0,
         );
     }
 
@@ -128,19 +123,12 @@ impl CountMin {
         rule: OverflowRule,
         outcomes: &mut [Outcome],
     ) {
-        dispatch(
+        Grid::visit(
+            self,
+            |sketch| &sketch.grid,
+            (block, |pair| pair.0),
             #[inline(always)]
-            || {
-                Grid::visit(
-                    self,
-                    |sketch| &sketch.grid,
-                    block.iter().map(|pair| pair.0),
-                    #[inline(always)]
-                    |sketch, item, places| {
-                        outcomes[item] = sketch.apply(places, block[item].1, rule)
-                    },
-                );
-            },
+            |sketch, item, places| outcomes[item] = sketch.apply(places, block[item].1, rule),
         );
     }
 

@@ -8,6 +8,14 @@ use crate::error::ensure;
 use crate::storage::{Few, Supply};
 use crate::{Error, MAX_EXPANSION, Result};
 
+pub(super) const MAX_COUNT: u64 = 1 << 62;
+
+/// Stops where the loader would, so that even a forged count is saved in a form that loads.
+#[inline(always)]
+pub(super) fn one_more(count: u64) -> u64 {
+    MAX_COUNT.min(count + 1)
+}
+
 /// What a layout decides.
 pub(super) trait Scheme: Sized {
     type Moves: Moves;
@@ -104,7 +112,7 @@ impl<S: Scheme> Filter<S> {
     }
 
     pub fn with_counts(self, items: u64, deletes: u64) -> Result<Self> {
-        ensure(items.max(deletes) < 1 << 62, "a count is out of range")?;
+        ensure(items.max(deletes) <= MAX_COUNT, "a count is out of range")?;
         Ok(Self { items, deletes, ..self })
     }
 
@@ -182,7 +190,7 @@ impl<S: Scheme> Filter<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
         match block {
             [item] => dispatch(
@@ -212,11 +220,11 @@ impl<S: Scheme> Filter<S> {
                 || S::insert(self, key, adding),
             )?,
         };
-        self.items += 1;
+        self.items = one_more(self.items);
         Ok(changed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         block: &[&[u8]],
@@ -328,7 +336,7 @@ impl<S: Scheme> Filter<S> {
         );
         if deleted {
             self.items = self.items.saturating_sub(1);
-            self.deletes += 1;
+            self.deletes = one_more(self.deletes);
             S::after_delete(self);
         }
         deleted
@@ -353,7 +361,7 @@ impl<S: Scheme> Filter<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn memory(&self) -> usize {
         Cuckoo::BOXED + self.tables.memory() + self.scheme.memory()
     }

@@ -141,7 +141,7 @@ impl Cuckoo {
     }
 
     /// Tells `answer`, a block at a time, whether each item may be in the filter.
-    #[inline]
+    #[inline(always)]
     pub fn may_contain<'a>(
         &self,
         items: impl Iterator<Item = &'a [u8]>,
@@ -154,7 +154,7 @@ impl Cuckoo {
     }
 
     /// Tries every item, and returns why the last refused one was refused.
-    #[inline]
+    #[inline(always)]
     pub fn add<'a>(
         &mut self,
         items: impl Iterator<Item = &'a [u8]>,
@@ -218,7 +218,7 @@ impl Value for Cuckoo {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn memory(&self) -> usize {
         any_kind!(&self.0, filter => filter.memory())
     }

@@ -23,7 +23,7 @@ use std::hint::select_unpredictable;
 
 use hashbrown::HashMap;
 
-use super::filter::{Filter, Scheme, Spec};
+use super::filter::{Filter, MAX_COUNT, Scheme, Spec, one_more};
 use super::slots::Slots;
 use super::table::{Geometry, Key, MAX_WIDTH, Moves, Probe, Table};
 use super::{Adding, MAX_ERROR, MIN_ERROR, Params};
@@ -50,6 +50,8 @@ pub(super) struct Native {
     moves: Reflect,
     /// Invariant: no count is zero.
     repeats: HashMap<Hash, u64>,
+    /// Only for the stamp, since a compaction resets the count of deletes.
+    compactions: u64,
 }
 
 /// The per cent of its slots at which a table counts as full. Evictions get long soon after.
@@ -124,8 +126,13 @@ impl Reflect {
 
     #[inline(always)]
     fn place(self, table: &mut Table, probe: Probe, steps: u16) -> bool {
+        // A table that may not grow gets this full, and then nearly every eviction would fail.
+        let is_hopeless = table.used > table.geometry.slot_count() / 50 * 49 + 49;
         let slots = table.slots_mut();
-        let is_placed = balance(slots, probe, u32::MAX) || slots.evict(self, probe, steps);
+        // A longer walk in a small table only goes round in circles.
+        let steps = u64::from(steps).min(8 * slots.buckets.get() + 16) as u16;
+        let is_placed =
+            balance(slots, probe, u32::MAX) || !is_hopeless && slots.evict(self, probe, steps);
         table.used += u64::from(is_placed);
         is_placed
     }
@@ -255,7 +262,7 @@ impl Scheme for Native {
 
 impl Native {
     fn new(error: f64, base_width: u8) -> Self {
-        Self { error, moves: Reflect { base_width }, repeats: HashMap::new() }
+        Self { error, moves: Reflect { base_width }, repeats: HashMap::new(), compactions: 0 }
     }
 
     fn width(&self, bucket_size: u8, position: usize) -> u8 {
@@ -293,13 +300,13 @@ impl Native {
         let mut header = MAGIC.reader(header)?;
         let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
         let spec = Spec { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
-        let (items, deletes) = (header.u64()?, header.u64()?);
+        let (items, deletes, compactions) = (header.u64()?, header.u64()?, header.u64()?);
         let (buckets, tables) = (header.u64()?, header.u16()?);
         ensure((MIN_ERROR..=MAX_ERROR).contains(&error), "the error rate is out of range")?;
         ensure(buckets.is_multiple_of(2), "the number of buckets is odd")?;
         let widths = width_for(error / 2.0, bucket_size)..=MAX_WIDTH;
         ensure(widths.contains(&base_width), "the fingerprints' width is out of range")?;
-        let scheme = Self::new(error, base_width);
+        let scheme = Self { compactions, ..Self::new(error, base_width) };
         let mut filter = Filter::new(scheme, spec, (tables.into(), buckets), supply)?;
         for table in filter.tables.iter_mut() {
             table.used = header.u64()?;
@@ -307,7 +314,7 @@ impl Native {
         }
         for _ in 0..header.u64()? {
             let (hash, count) = (Hash(header.u64()?, header.u64()?), header.u64()?);
-            ensure((1..1 << 62).contains(&count), "a repeat count is out of range")?;
+            ensure((1..=MAX_COUNT).contains(&count), "a repeat count is out of range")?;
             ensure(
                 filter.scheme.repeats.insert(hash, count).is_none(),
                 "a repeat is listed twice",
@@ -322,7 +329,7 @@ impl Filter<Native> {
     /// For an item that no table took. A repeat is counted, and only a new item causes growth.
     fn overflow(&mut self, key: Key, adding: Adding) -> Result<usize> {
         if let Some(count) = self.scheme.repeats.get_mut(&identity(key)) {
-            *count += 1;
+            *count = one_more(*count);
             return Ok(self.tables.len());
         }
         if !self.has(key, 0) {
@@ -353,11 +360,13 @@ impl Filter<Native> {
             self.drop_newest();
         }
         self.scheme.repeats.shrink_to_fit();
+        self.scheme.compactions = self.scheme.compactions.wrapping_add(1);
         self.deletes = 0;
     }
 
     pub fn stamp(&self) -> u64 {
-        fold(fold(self.items, GOLDEN) ^ self.deletes ^ (self.tables.len() as u64) << 48, GOLDEN)
+        let counts = [self.items, self.deletes, self.scheme.compactions];
+        counts.into_iter().fold(0, |stamp, count| fold(stamp ^ count, GOLDEN))
     }
 
     pub fn header(&self) -> Vec<u8> {
@@ -365,7 +374,7 @@ impl Filter<Native> {
         let mut header = MAGIC.writer();
         header.f64(self.scheme.error).u8(self.scheme.moves.base_width);
         header.u8(bucket_size).u16(max_iterations).u16(expansion);
-        header.u64(self.items).u64(self.deletes);
+        header.u64(self.items).u64(self.deletes).u64(self.scheme.compactions);
         header.u64(self.tables[0].geometry.buckets.get()).u16(self.tables.len() as u16);
         for table in self.tables.iter() {
             header.u64(table.used.min(table.geometry.slot_count()));

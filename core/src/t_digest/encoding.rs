@@ -1,5 +1,6 @@
 //! RedisBloom's snapshot format for t-digest. docs/formats.md describes it.
 
+use super::anchors::Anchor;
 use super::nodes::{Node, Sortable, start, total};
 use super::{MAX_COMPRESSION, MAX_WEIGHT, TDigest};
 use crate::budget::Budget;
@@ -67,13 +68,13 @@ impl Value for TDigest {
     #[inline]
     fn memory(&self) -> usize {
         let nodes = charged(self.sorted.nodes.capacity() * size_of::<Node>());
-        let index = charged(self.sorted.heavy.capacity() * size_of::<u32>());
-        Self::BOXED + nodes + index + charged(self.pending.capacity() * size_of::<Sortable>())
+        let anchors = charged(self.sorted.anchors.capacity() * size_of::<Anchor>());
+        Self::BOXED + nodes + anchors + charged(self.pending.capacity() * size_of::<Sortable>())
     }
 
     fn relocate(&mut self, mover: &mut Mover) {
         mover.vec(&mut self.sorted.nodes);
-        mover.vec(&mut self.sorted.heavy);
+        mover.vec(&mut self.sorted.anchors);
         mover.vec(&mut self.pending);
     }
 }

@@ -11,15 +11,18 @@
 //! | Module     | Job |
 //! |------------|-----|
 //! | `nodes`    | The sorted list, and joining |
+//! | `anchors`  | The rank at which each node stands |
 //! | `query`    | Quantiles, ranks and means |
 //! | `encoding` | RedisBloom's snapshot format |
 
+mod anchors;
 mod encoding;
 mod nodes;
 mod query;
 
 use std::borrow::Cow;
 
+use self::anchors::Anchor;
 use self::nodes::{Node, Sortable};
 pub use self::query::Distribution;
 use crate::budget::Budget;
@@ -38,8 +41,8 @@ pub struct TDigest {
     sorted: Distribution,
     pending: Vec<Sortable>,
     compressions: u64,
-    /// Whether the index of `sorted` is up to date.
-    is_indexed: bool,
+    /// Whether the anchors of `sorted` are up to date.
+    is_anchored: bool,
 }
 
 impl TDigest {
@@ -52,15 +55,15 @@ impl TDigest {
         }
         let digest = Self::empty(compression);
         // The arrays grow as they are needed, but the budget must allow for their full size.
-        let sizes = [size_of::<Node>(), size_of::<Sortable>(), size_of::<u32>()];
+        let sizes = [size_of::<Node>(), size_of::<Sortable>(), size_of::<Anchor>()];
         budget.admit(Self::BOXED, sizes.map(|size| charged(digest.limit() * size)).iter().sum())?;
         Ok(digest)
     }
 
     fn empty(compression: u32) -> Self {
         let sorted =
-            Distribution { nodes: Vec::new(), heavy: Vec::new(), min: f64::MAX, max: f64::MIN };
-        Self { compression, sorted, pending: Vec::new(), compressions: 0, is_indexed: false }
+            Distribution { nodes: Vec::new(), anchors: Vec::new(), min: f64::MAX, max: f64::MIN };
+        Self { compression, sorted, pending: Vec::new(), compressions: 0, is_anchored: false }
     }
 
     pub fn reset(&mut self) {
@@ -143,7 +146,7 @@ impl TDigest {
     }
 
     fn compress(&mut self) {
-        self.is_indexed = false;
+        self.is_anchored = false;
         self.sort_in();
         let most = self.limit() * 2 / 3;
         nodes::compress(&mut self.sorted.nodes, self.compression, most);
@@ -153,18 +156,18 @@ impl TDigest {
     /// The digest, ready for queries, if it has any value. This only rearranges memory.
     pub fn distribution(&mut self) -> Option<&Distribution> {
         match self.pending[..] {
-            [] if self.is_indexed => {}
-            // Adds and queries in turn should not pay for a new index each time.
-            [value] if self.is_indexed => {
-                self.sorted.make_way_for(value.get());
+            [] if self.is_anchored => {}
+            // Adds and queries in turn should not pay for all of the anchors each time.
+            [value] if self.is_anchored => {
                 self.sort_in();
+                self.sorted.anchor_one(value.get());
             }
             _ => {
                 self.sort_in();
-                self.sorted.index();
+                self.sorted.anchor_all();
             }
         }
-        self.is_indexed = true;
+        self.is_anchored = true;
         (self.nodes() > 0).then_some(&self.sorted)
     }
 
@@ -175,18 +178,20 @@ impl TDigest {
         if weights.sum::<u128>() > MAX_WEIGHT.into() {
             return Err(Error::Overflow);
         }
-        for source in sources {
+        let mut gathered = Vec::new();
+        for (position, source) in sources.iter().enumerate() {
+            gathered.extend(nodes::weighted(&source.sorted.nodes));
+            gathered.extend(source.pending.iter().map(|value| (*value, 1)));
+            let (all, own) = (&mut merged.sorted, &source.sorted);
+            (all.min, all.max) = (all.min.min(own.min), all.max.max(own.max));
             // Many sources are joined as they come, which bounds the memory that this takes.
-            if merged.sorted.nodes.len() > 16 * merged.limit() {
-                merged.compress();
+            if position + 1 == sources.len() || gathered.len() > 2 * merged.limit() + (1 << 16) {
+                merged.sorted.nodes = nodes::from_weighted(&mut gathered);
+                merged = merged.within_limit();
+                gathered = nodes::weighted(&merged.sorted.nodes).collect();
             }
-            merged.sorted.nodes = nodes::union(&merged.sorted.nodes, &source.all_nodes());
-            (merged.sorted.min, merged.sorted.max) = (
-                merged.sorted.min.min(source.sorted.min),
-                merged.sorted.max.max(source.sorted.max),
-            );
         }
-        Ok(merged.within_limit())
+        Ok(merged)
     }
 
     fn within_limit(mut self) -> Self {

@@ -64,19 +64,21 @@ pub(super) fn sort_in(nodes: &mut Vec<Node>, pending: &mut Vec<Sortable>) {
     }
 }
 
-pub(super) fn union(left: &[Node], right: &[Node]) -> Vec<Node> {
-    let (mut taken_left, mut taken_right) = (0, 0);
-    let next = |_| {
-        let mean_at =
-            |nodes: &[Node], index: usize| nodes.get(index).map_or(f64::INFINITY, |n| n.mean);
-        let (from_left, from_right) = (mean_at(left, taken_left), mean_at(right, taken_right));
-        let is_left = from_left <= from_right;
-        taken_left += usize::from(is_left);
-        taken_right += usize::from(!is_left);
-        let end = start(left, taken_left) + start(right, taken_right);
-        Node { mean: if is_left { from_left } else { from_right }, end }
+/// Each node's mean and weight.
+pub(super) fn weighted(nodes: &[Node]) -> impl Iterator<Item = (Sortable, u64)> {
+    (0..nodes.len())
+        .map(|index| (Sortable::new(nodes[index].mean), nodes[index].end - start(nodes, index)))
+}
+
+/// Equal means keep their order, as they do in `sort_in`.
+pub(super) fn from_weighted(weighted: &mut [(Sortable, u64)]) -> Vec<Node> {
+    weighted.sort_by_key(|&(mean, _)| mean);
+    let mut end = 0;
+    let node = |&(mean, weight): &(Sortable, u64)| {
+        end += weight;
+        Node { mean: mean.get(), end }
     };
-    (0..left.len() + right.len()).map(next).collect()
+    weighted.iter().map(node).collect()
 }
 
 /// The point that lies `part` of the way from `low` to `high`, however far apart they are.

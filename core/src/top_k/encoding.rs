@@ -2,11 +2,11 @@
 
 use super::decay::{Decay, Random};
 use super::list::List;
-use super::{Params, TopK, check, fingerprint};
+use super::{Params, TopK, check};
 use crate::budget::Budget;
 use crate::codec::{Reader, Sink, Source, Writer, narrow};
 use crate::error::ensure;
-use crate::grid::Grid;
+use crate::grid::{Grid, fingerprint};
 use crate::storage::{Mover, Supply};
 use crate::{Error, Format, Result, Value};
 

@@ -22,9 +22,7 @@ use self::decay::{Decay, Random};
 use self::list::List;
 use crate::batch;
 use crate::budget::Budget;
-use crate::cpu::dispatch;
 use crate::grid::{Grid, Places};
-use crate::hash::murmur32;
 use crate::storage::{Supply, charged};
 use crate::{Error, Result, Value};
 
@@ -59,11 +57,6 @@ pub struct TopK {
     decay: Decay,
     random: Random,
     list: List,
-}
-
-#[inline(always)]
-fn fingerprint(item: &[u8]) -> u32 {
-    murmur32(item, [1919])[0]
 }
 
 /// A cell's fingerprint and count.
@@ -106,24 +99,19 @@ impl TopK {
 
     /// Counts each item with its weight.
     pub fn add(&mut self, pairs: &[(&[u8], u32)], answer: &mut dyn FnMut(Expelled)) {
-        dispatch(
+        Grid::visit(
+            self,
+            |top| &top.grid,
+            (pairs, |pair| pair.0),
             #[inline(always)]
-            || {
-                Grid::visit(
-                    self,
-                    |top| &top.grid,
-                    pairs.iter().map(|pair| pair.0),
-                    #[inline(always)]
-                    |top, position, places| {
-                        let (item, weight) = pairs[position];
-                        let print = fingerprint(item);
-                        let estimate = match weight {
-                            1 => top.count_once(print, places),
-                            _ => top.count_many(print, weight, places),
-                        };
-                        answer(top.list.offer(item, estimate).as_deref());
-                    },
-                );
+            |top, position, places| {
+                let (item, weight) = pairs[position];
+                let print = places.fingerprint;
+                let estimate = match weight {
+                    1 => top.count_once(print, places),
+                    _ => top.count_many(print, weight, places),
+                };
+                answer(top.list.offer(item, estimate).as_deref());
             },
         );
     }
@@ -172,21 +160,16 @@ impl TopK {
     }
 
     fn count_block(&self, block: &[&[u8]], counts: &mut [u32]) {
-        dispatch(
+        Grid::visit(
+            self,
+            |top| &top.grid,
+            (block, |item| item),
             #[inline(always)]
-            || {
-                Grid::visit(
-                    self,
-                    |top| &top.grid,
-                    block.iter().copied(),
-                    #[inline(always)]
-                    |top, item, places| {
-                        let print = fingerprint(block[item]);
-                        for (owner, count) in places.map(|place| unpack(top.grid.cells()[place])) {
-                            counts[item] = counts[item].max(count * u32::from(owner == print));
-                        }
-                    },
-                );
+            |top, item, places| {
+                let print = places.fingerprint;
+                let cells = places.map(|place| unpack(top.grid.cells()[place]));
+                counts[item] = cells
+                    .fold(0, |most, (owner, count)| most.max(count * u32::from(owner == print)));
             },
         );
     }

@@ -21,7 +21,7 @@ fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
         assert_eq!(union.parts(), serial.parts());
         let (estimate, least) = (union.items(&|| 0) as f64, serial.items(&|| 0) as f64);
         assert!(
-            estimate >= least * 0.99 - 4.0 && estimate <= total as f64 * 1.01 + 4.0,
+            estimate >= least - least.sqrt() && estimate <= total as f64 + least.sqrt(),
             "{estimate} of {total}"
         );
     }

@@ -45,6 +45,15 @@ proptest! {
             }
         }
         prop_assert_eq!(busy.digest(), quiet.digest());
+        // One value between queries takes a short cut.
+        for &value in &batches[0] {
+            busy.add(&[value]).unwrap();
+            let answers = |digest: &mut TDigest| {
+                let distribution = digest.distribution().unwrap();
+                (0..50).map(|step| distribution.quantile(f64::from(step) / 50.0)).collect::<Vec<_>>()
+            };
+            prop_assert_eq!(answers(&mut reloaded(&busy)), answers(&mut busy));
+        }
         prop_assert!(busy.nodes() < busy.capacity() - 1);
 
         let (min, max) = busy.range().unwrap();

@@ -7,7 +7,7 @@ use ironbloom_core::bloom::Bloom;
 use super::creation::{Creation, Request};
 use crate::commands::{EXISTS, NOT_FOUND, items};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Call, Entry, Keys, Replay, Server};
+use crate::host::{Arg, Call, Entry, Replay, Server};
 
 /// A filter that is ready for adds, and what it took to make it so.
 pub struct Target<'a> {
@@ -19,13 +19,8 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     #[inline(always)]
-    pub fn open(
-        keys: &'a mut Keys,
-        key: &'a Arg,
-        request: &Request<'a>,
-        server: Server,
-    ) -> Result<Self> {
-        let mut target = Self { entry: keys.write(key)?, creation: None, rotation: None };
+    pub fn new(entry: Entry<'a, Bloom>, request: &Request<'a>, server: Server) -> Result<Self> {
+        let mut target = Self { entry, creation: None, rotation: None };
         if target.entry.get().is_none() {
             target.create(request, server)?;
         }
@@ -70,7 +65,7 @@ impl<'a> Target<'a> {
                 creation.replicate(replay, None);
             }
             if let Some(now) = self.rotation {
-                replay.command(c"BF.ROTATE").number(now).send();
+                replay.command(c"BF.ROTATE").word(now).send();
             }
             if changed {
                 adds(replay);
@@ -88,10 +83,11 @@ pub fn refusal(error: CoreError) -> Error {
 
 pub fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let request = Request::from_reserve(args, server)?;
-    if keys.write::<Bloom>(key)?.get().is_some() {
+    let mut entry = keys.write::<Bloom>(key)?;
+    if entry.get().is_some() {
         return Err(EXISTS.into());
     }
-    Target::open(&mut keys, key, &request, server)?.commit(false, |_| {});
+    Target::new(entry, &request, server)?.commit(false, |_| {});
     reply.ok()
 }
 
@@ -120,7 +116,7 @@ pub fn insert(call: Call) -> Result {
 #[inline(always)]
 fn add_items<'c>(call: Call<'c>, request: &Request<'c>, args: &'c [Arg], form: Form) -> Result {
     let Call { key, mut keys, reply, server, .. } = call;
-    let mut target = Target::open(&mut keys, key, request, server)?;
+    let mut target = Target::new(keys.write(key)?, request, server)?;
     // The array ends at the first error, so its length is only known afterwards.
     let mut new = PerItem::new();
     let added = target.filter().add(items(args), &server, |block| new.extend_from_slice(block));

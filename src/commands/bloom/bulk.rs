@@ -90,7 +90,7 @@ pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
         keys.read::<Bloom>(key)?;
         return bulk.reply(reply);
     }
-    let mut target = Target::open(&mut keys, key, &Request::default(), server)?;
+    let mut target = Target::new(keys.write(key)?, &Request::default(), server)?;
     let is_native = target.filter().layout() == Layout::Native;
     if !is_native {
         bulk.answers.get_or_insert_default();

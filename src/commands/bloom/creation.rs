@@ -65,11 +65,17 @@ impl<'a> Request<'a> {
                     request.expansion =
                         Some(expansion.ok_or("ERR expansion must be in the range [0, 32768]")?);
                 }
+                // We never replicate `EX`, so this is a word that RedisBloom skipped.
+                Ok("EX") if server.is_replaying() => {}
                 Ok(shared) => request.take(shared, &mut options, args)?,
                 Err(unknown) => options.refuse(unknown)?,
             }
         }
-        if request.nonscaling && request.expansion.is_some_and(|expansion| expansion > 0) {
+        // `BF.INSERT` takes the pair, and a window that it creates is replicated as `BF.RESERVE`.
+        if request.nonscaling
+            && request.expansion.is_some_and(|expansion| expansion > 0)
+            && !server.is_replaying()
+        {
             return Err("Nonscaling filters cannot expand".into());
         }
         Ok(request)
@@ -91,7 +97,8 @@ impl<'a> Request<'a> {
                 }
                 "ERROR" => request.error = Some(options.value()?.ratio().ok_or("Bad error rate")?),
                 "NOCREATE" => request.nocreate = true,
-                "EXPANSION" => {
+                // We never replicate `EX`, so in a replay it is RedisBloom's abbreviation.
+                word @ ("EXPANSION" | "EX") if word != "EX" || server.is_replaying() => {
                     request.expansion =
                         Some(options.value()?.integer_in(..=MAX_EXPANSION).ok_or("Bad expansion")?);
                 }
@@ -166,17 +173,15 @@ impl<'a> Creation<'a> {
     pub fn replicate(&self, replay: Replay<'a>, items: Option<&'a [Arg]>) {
         let Params { error, capacity, .. } = self.params;
         match items {
-            None => {
-                self.options(replay.command(c"BF.RESERVE").number(error).number(capacity)).send()
-            }
+            None => self.options(replay.command(c"BF.RESERVE").word(error).word(capacity)).send(),
             Some(items) => {
                 let mut line = replay.command(c"BF.INSERT");
                 line.option("ERROR", Some(error)).option("CAPACITY", Some(capacity));
-                self.options(&mut line).bytes("ITEMS").args(items).send();
+                self.options(&mut line).word("ITEMS").args(items).send();
             }
         }
         if let Some(deadline) = self.deadline {
-            replay.command(c"PEXPIREAT").number(deadline).send();
+            replay.command(c"PEXPIREAT").word(deadline).send();
         }
     }
 
@@ -185,10 +190,10 @@ impl<'a> Creation<'a> {
             self.params;
         line.option("EXPANSION", Some(expansion).filter(|&given| !nonscaling || given != 2));
         if nonscaling {
-            line.bytes("NONSCALING");
+            line.word("NONSCALING");
         }
         if let Some(seed) = seed {
-            line.bytes("SEED").bytes(seed);
+            line.word("SEED").bytes(seed);
         }
         line.option("WINDOW", window_seconds).option("TIGHTENING", tightening);
         line.option("LAYOUT", replicated_layout(layout))

@@ -127,10 +127,10 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.rotate",
         access: Write,
-        arity: 3,
+        arity: -2,
         run: rotate,
-        summary: "Brings a windowed Bloom filter up to a time; primaries send it to replicas",
-        params: &[Param::integer("unix-time-milliseconds")],
+        summary: "Brings a windowed Bloom filter up to date, and frees what has expired",
+        params: &[Param::integer("unix-time-milliseconds").optional()],
     },
     Command {
         name: "bf.card",
@@ -209,11 +209,20 @@ fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
     reply.ok()
 }
 
+/// A wrong time would erase items, so a client's is not used. It is still accepted, because tools
+/// that copy a primary's stream connect as clients.
 fn rotate(Call { key, args, mut keys, reply, server }: Call) -> Result {
-    let now = args[0].integer_in(..).ok_or("ERR the time must be in milliseconds since 1970")?;
+    let given = match args {
+        [] => None,
+        [time] => {
+            Some(time.integer_in(..).ok_or("ERR the time must be in milliseconds since 1970")?)
+        }
+        _ => return Err(Error::Arity),
+    };
+    let now = given.filter(|_| server.is_replaying()).unwrap_or_else(|| server.now());
     let mut entry = keys.write::<Bloom>(key)?;
     if entry.get().ok_or(NOT_FOUND)?.rotate(now, &server)? {
-        entry.commit(c"bloom.rotate", Replay::verbatim);
+        entry.commit(c"bloom.rotate", |replay| replay.command(c"BF.ROTATE").word(now).send());
     }
     reply.ok()
 }

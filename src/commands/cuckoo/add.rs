@@ -59,7 +59,7 @@ fn create(params: Params, server: Server) -> Result<(Cuckoo, Params)> {
 
 fn replicate_creation(replay: Replay, params: Params) {
     let mut line = replay.command(c"CF.RESERVE");
-    line.number(params.capacity).option("BUCKETSIZE", params.bucket_size);
+    line.word(params.capacity).option("BUCKETSIZE", params.bucket_size);
     line.option("MAXITERATIONS", params.max_iterations).option("EXPANSION", params.expansion);
     line.option("ERROR", params.error).option("LAYOUT", replicated_layout(params.layout)).send();
 }
@@ -146,7 +146,7 @@ pub fn insert(call: Call, if_absent: bool) -> Result {
     let mut outcomes = PerItem::new();
     add_items(call, request, &mut outcomes)?;
     reply.array(outcomes.len());
-    for outcome in outcomes {
+    for &outcome in &outcomes {
         match outcome {
             Outcome::Refused if if_absent || !server.is_resp3() => reply.integer(-1),
             _ if if_absent => reply.integer(outcome == Outcome::Added),
@@ -199,7 +199,7 @@ fn add_items(call: Call, request: Request, outcomes: &mut PerItem<Outcome>) -> R
         }
         let added =
             request.items.iter().zip(&*outcomes).filter(|(_, outcome)| **outcome == Outcome::Added);
-        replay.command(c"CF.INSERT").bytes("ITEMS").args(added.map(|(item, _)| item)).send();
+        replay.command(c"CF.INSERT").word("ITEMS").args(added.map(|(item, _)| item)).send();
     });
     Ok(())
 }
