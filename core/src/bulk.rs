@@ -172,9 +172,9 @@ impl<'a> Iterator for Records<'a> {
             line = rest;
         }
         // A byte-order mark may start any line, since files that were joined keep theirs.
-        Some(match line {
-            [0xef, 0xbb, 0xbf, rest @ ..] => rest,
-            line => line,
-        })
+        if let [0xef, 0xbb, 0xbf, rest @ ..] = line {
+            line = rest;
+        }
+        Some(if line.iter().all(|byte| matches!(byte, b' ' | b'\t')) { &[] } else { line })
     }
 }

@@ -15,7 +15,9 @@
 //! | `filter`     | Lookups, adds, deletes and growth over the tables, for any layout |
 //! | `native`     | Our layout: sized for an error rate, with exact counts for repeated items |
 //! | `redisbloom` | RedisBloom's layout and encoding |
+//! | `encoding`   | The native header, and which encoding a filter takes |
 
+mod encoding;
 mod filter;
 mod native;
 mod redisbloom;
@@ -27,10 +29,8 @@ use self::native::Native;
 use self::redisbloom::RedisBloom;
 use crate::batch;
 use crate::budget::Budget;
-use crate::codec::{Sink, Source};
-use crate::storage::{Mover, Supply, charged};
-use crate::transfer::{Chunked, save_parts};
-use crate::{Error, Format, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
+use crate::storage::{Supply, charged};
+use crate::{Error, Layout, MAX_CAPACITY, MAX_EXPANSION, Result};
 
 /// A higher rate is taken as this one.
 pub const MAX_ERROR: f64 = 0.25;
@@ -127,6 +127,7 @@ macro_rules! any_kind {
         }
     };
 }
+use any_kind;
 
 impl Cuckoo {
     const BOXED: usize = charged(size_of::<Self>());
@@ -190,75 +191,5 @@ impl Cuckoo {
     #[inline]
     pub fn info(&self) -> Info {
         any_kind!(&self.0, filter => filter.info())
-    }
-}
-
-impl Value for Cuckoo {
-    const FORMATS: &'static [Format] =
-        &[Format { name: "IBcuckoo-", version: 1 }, Format { name: "MBbloomCF", version: 4 }];
-
-    fn format(&self) -> usize {
-        self.layout() as usize
-    }
-
-    fn save(&self, sink: &mut dyn Sink) {
-        match &self.0 {
-            Kind::Native(_) => save_parts(self, sink),
-            Kind::RedisBloom(filter) => filter.save(sink),
-        }
-    }
-
-    fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
-        Ok(Self(match Layout::ALL[format] {
-            Layout::Native => {
-                let header = source.bytes()?;
-                Kind::Native(Native::decode(&header, &mut Supply::stored(source, budget, 0))?)
-            }
-            Layout::RedisBloom => Kind::RedisBloom(RedisBloom::load(source, budget)?),
-        }))
-    }
-
-    #[inline(always)]
-    fn memory(&self) -> usize {
-        any_kind!(&self.0, filter => filter.memory())
-    }
-
-    fn relocate(&mut self, mover: &mut Mover) {
-        any_kind!(&mut self.0, filter => filter.tables.relocate(mover));
-    }
-}
-
-impl Chunked for Cuckoo {
-    const PARTIAL: Format = Format { name: "IBpartCF-", version: 1 };
-
-    fn layout(&self) -> Layout {
-        if matches!(self.0, Kind::Native(_)) { Layout::Native } else { Layout::RedisBloom }
-    }
-
-    fn header(&self) -> Vec<u8> {
-        any_kind!(&self.0, filter => filter.header())
-    }
-
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
-        Ok(Self(match native::MAGIC.starts(header) {
-            true => Kind::Native(Native::decode(header, supply)?),
-            false => Kind::RedisBloom(RedisBloom::decode(header, supply)?),
-        }))
-    }
-
-    fn parts(&self) -> Vec<&[u8]> {
-        any_kind!(&self.0, filter => filter.tables.parts().collect())
-    }
-
-    fn parts_mut(&mut self) -> Vec<&mut [u8]> {
-        any_kind!(&mut self.0, filter => filter.tables.parts_mut().collect())
-    }
-
-    /// Any write may move a fingerprint from a chunk not yet given into one that has been.
-    fn stamp(&self) -> u64 {
-        match &self.0 {
-            Kind::Native(filter) => filter.stamp(),
-            Kind::RedisBloom(_) => 0,
-        }
     }
 }

@@ -23,19 +23,15 @@ use std::hint::select_unpredictable;
 
 use hashbrown::HashMap;
 
-use super::filter::{Filter, MAX_COUNT, Scheme, Spec, one_more};
+use super::filter::{Filter, Scheme, Spec, one_more};
 use super::slots::Slots;
 use super::table::{Geometry, Key, MAX_WIDTH, Moves, Probe, Table};
-use super::{Adding, MAX_ERROR, MIN_ERROR, Params};
+use super::{Adding, MAX_ERROR, Params};
 use crate::batch::{BLOCK, Selection};
-use crate::codec::Magic;
 use crate::divisor::Divisor;
-use crate::error::ensure;
 use crate::hash::{GOLDEN, Hash, fold, reduce, xxh3};
 use crate::storage::{Supply, charged};
 use crate::{Error, Result};
-
-pub(super) const MAGIC: Magic = Magic { letters: *b"ICUCKO", version: 1 };
 
 /// The default rate of the first table, which 12 bits give, and of all of them together.
 const DEFAULT_ERRORS: (f64, f64) = (0.002, 0.01);
@@ -46,12 +42,12 @@ const COPIES_IN_TABLE: u32 = 2;
 const LOOKAHEAD: u8 = 4;
 
 pub(super) struct Native {
-    error: f64,
-    moves: Reflect,
+    pub error: f64,
+    pub moves: Reflect,
     /// Invariant: no count is zero.
-    repeats: HashMap<Hash, u64>,
+    pub repeats: HashMap<Hash, u64>,
     /// Only for the stamp, since a compaction resets the count of deletes.
-    compactions: u64,
+    pub compactions: u64,
 }
 
 /// The per cent of its slots at which a table counts as full. Evictions get long soon after.
@@ -78,13 +74,13 @@ fn identity(key: Key) -> Hash {
 }
 
 /// The width at which a full table errs at most `share` of the time.
-fn width_for(share: f64, bucket_size: u8) -> u8 {
+pub(super) fn width_for(share: f64, bucket_size: u8) -> u8 {
     (libm::ceil(libm::log2(2.0 * f64::from(bucket_size) / share + 1.0)) as u8).max(MIN_WIDTH)
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Reflect {
-    base_width: u8,
+    pub base_width: u8,
 }
 
 impl Moves for Reflect {
@@ -261,7 +257,7 @@ impl Scheme for Native {
 }
 
 impl Native {
-    fn new(error: f64, base_width: u8) -> Self {
+    pub fn new(error: f64, base_width: u8) -> Self {
         Self { error, moves: Reflect { base_width }, repeats: HashMap::new(), compactions: 0 }
     }
 
@@ -294,34 +290,6 @@ impl Native {
             (1, buckets),
             supply,
         )
-    }
-
-    pub fn decode(header: &[u8], supply: &mut Supply) -> Result<Filter<Self>> {
-        let mut header = MAGIC.reader(header)?;
-        let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
-        let spec = Spec { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
-        let (items, deletes, compactions) = (header.u64()?, header.u64()?, header.u64()?);
-        let (buckets, tables) = (header.u64()?, header.u16()?);
-        ensure((MIN_ERROR..=MAX_ERROR).contains(&error), "the error rate is out of range")?;
-        ensure(buckets.is_multiple_of(2), "the number of buckets is odd")?;
-        let widths = width_for(error / 2.0, bucket_size)..=MAX_WIDTH;
-        ensure(widths.contains(&base_width), "the fingerprints' width is out of range")?;
-        let scheme = Self { compactions, ..Self::new(error, base_width) };
-        let mut filter = Filter::new(scheme, spec, (tables.into(), buckets), supply)?;
-        for table in filter.tables.iter_mut() {
-            table.used = header.u64()?;
-            ensure(table.used <= table.geometry.slot_count(), "a table has more items than slots")?;
-        }
-        for _ in 0..header.u64()? {
-            let (hash, count) = (Hash(header.u64()?, header.u64()?), header.u64()?);
-            ensure((1..=MAX_COUNT).contains(&count), "a repeat count is out of range")?;
-            ensure(
-                filter.scheme.repeats.insert(hash, count).is_none(),
-                "a repeat is listed twice",
-            )?;
-        }
-        header.finish()?;
-        filter.with_counts(items, deletes)
     }
 }
 
@@ -362,29 +330,5 @@ impl Filter<Native> {
         self.scheme.repeats.shrink_to_fit();
         self.scheme.compactions = self.scheme.compactions.wrapping_add(1);
         self.deletes = 0;
-    }
-
-    pub fn stamp(&self) -> u64 {
-        let counts = [self.items, self.deletes, self.scheme.compactions];
-        counts.into_iter().fold(0, |stamp, count| fold(stamp ^ count, GOLDEN))
-    }
-
-    pub fn header(&self) -> Vec<u8> {
-        let Spec { bucket_size, max_iterations, expansion } = self.spec;
-        let mut header = MAGIC.writer();
-        header.f64(self.scheme.error).u8(self.scheme.moves.base_width);
-        header.u8(bucket_size).u16(max_iterations).u16(expansion);
-        header.u64(self.items).u64(self.deletes).u64(self.scheme.compactions);
-        header.u64(self.tables[0].geometry.buckets.get()).u16(self.tables.len() as u16);
-        for table in self.tables.iter() {
-            header.u64(table.used.min(table.geometry.slot_count()));
-        }
-        let mut repeats: Vec<_> = self.scheme.repeats.iter().collect();
-        repeats.sort_unstable();
-        header.u64(repeats.len() as u64);
-        for (hash, count) in repeats {
-            header.u64(hash.0).u64(hash.1).u64(*count);
-        }
-        header.0
     }
 }

@@ -9,14 +9,14 @@ proptest! {
 
     #[test]
     fn lines_are_the_same_however_they_were_saved(
-        lines in vec(prop_oneof![Just(String::new()), "[a-z é]{1,3}", "[a-z]{50,150}"], 1..600),
+        lines in vec(prop_oneof!["[ \t]{0,2}", "[a-z é]{1,3}", "[a-z]{50,150}"], 1..600),
         ending in prop::sample::select(vec!["\n", "\r\n"]),
         (has_mark, has_last_ending) in any::<(bool, bool)>(),
     ) {
         let is_ended = has_last_ending || lines[lines.len() - 1].is_empty();
         let text = ["\u{feff}"].repeat(has_mark.into()).concat() + &lines.join(ending) + if is_ended { ending } else { "" };
         let packed = Packed::new(text.as_bytes(), Framing::Lines).unwrap();
-        let items: Vec<_> = lines.iter().filter(|line| !line.is_empty()).map(String::as_bytes).collect();
+        let items: Vec<_> = lines.iter().filter(|line| !line.trim().is_empty()).map(String::as_bytes).collect();
         prop_assert_eq!(&packed.items().collect::<Vec<_>>(), &items);
 
         let half = Packed::new(packed.prefix(items.len() / 2), Framing::Lines).unwrap();
@@ -25,7 +25,7 @@ proptest! {
         let answers: Vec<_> = items.iter().map(|item| item.len() % 2 == 1).collect();
         let mut bitmap = vec![0; lines.len().div_ceil(8)];
         for (index, line) in lines.iter().enumerate() {
-            bitmap[index / 8] |= (line.len() as u8 % 2) << (7 - index % 8);
+            bitmap[index / 8] |= u8::from(line.len() % 2 == 1 && !line.trim().is_empty()) << (7 - index % 8);
         }
         prop_assert_eq!(packed.bitmap(&answers), bitmap);
     }
