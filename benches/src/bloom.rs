@@ -56,9 +56,10 @@ fn large(title: &str, capacity: Option<u64>, added: u64) {
     let memory = race.memory("Bytes an item", before, capacity.unwrap_or(added));
 
     lookups(&mut race, added);
-    let fresh = &mut (added..);
-    race.items("new", "BF.MADD k", 100, 70_000, fresh.map(item));
-    race.items("new", "BF.ADD k", 1, 30_000, fresh.map(item));
+    // Longer rounds where there is room for them, since each begins with cold caches.
+    let (fresh, scale) = (&mut (added..), (added / 8_000_000).min(5) as usize);
+    race.items("new", "BF.MADD k", 100, 70_000 * scale, fresh.map(item));
+    race.items("new", "BF.ADD k", 1, 30_000 * scale, fresh.map(item));
     if capacity.is_some() {
         let (exists, record) = ("BF.MEXISTS k", |number| item_of(number, 16..=16));
         let first_record = fresh.start;
@@ -66,7 +67,7 @@ fn large(title: &str, capacity: Option<u64>, added: u64) {
             &mut race,
             "`BF.BULKADD WIDTH 16`",
             ["BF.BULKADD k WIDTH 16", "BF.MADD k"],
-            60_000,
+            60_000 * scale,
             fresh.map(record),
         );
         let records =
@@ -75,7 +76,7 @@ fn large(title: &str, capacity: Option<u64>, added: u64) {
             &mut race,
             "`BF.BULKADD LINES`",
             ["BF.BULKADD k LINES", "BF.MADD k"],
-            60_000,
+            60_000 * scale,
             fresh.map(item),
         );
         let (lines, width) =

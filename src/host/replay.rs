@@ -28,7 +28,8 @@ thread_local! {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Identity {
-    Text(&'static str),
+    /// Compared by address, which is enough for literals.
+    Text(*const str),
     Integer(u64),
     Double(f64),
 }
@@ -42,7 +43,7 @@ macro_rules! words {
     ($($kind:ident: $($type:ty),*;)*) => {$($(
         impl Word for $type {
             fn identity(&self) -> Identity {
-                Identity::$kind((*self).into())
+                Identity::$kind(*self as _)
             }
         }
     )*)*};

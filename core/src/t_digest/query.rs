@@ -2,6 +2,7 @@
 
 use super::anchors::{Anchor, RANK, part};
 use super::nodes::{Node, between, total};
+use crate::cpu::dispatch;
 
 /// A digest's sorted nodes and its extremes. One is only lent out when it has a value, and an
 /// anchor for each node.
@@ -109,16 +110,24 @@ impl Distribution {
         let first = self.nodes.partition_point(|node| node.end <= from);
         let last = self.nodes.partition_point(|node| node.end < to);
         let sum = |unit: f64| {
-            let term = |index: usize, start: u64| {
-                self.nodes[index].mean * unit * float(self.nodes[index].end.min(to) - start)
-            };
-            // Four sums, so that an addition does not wait for the one before.
-            let mut sums = [term(first, from), 0.0, 0.0, 0.0];
-            for index in first + 1..last + 1 {
-                let [a, b, c, d] = sums;
-                sums = [b, c, d, a + term(index, self.nodes[index - 1].end)];
-            }
-            sums.iter().sum::<f64>()
+            let term = |node: Node, start: u64| node.mean * unit * float(node.end.min(to) - start);
+            let (nodes, before) = (&self.nodes[first + 1..last + 1], &self.nodes[first..last]);
+            let ((nodes, rest), (before, before_rest)) =
+                (nodes.as_chunks::<8>(), before.as_chunks::<8>());
+            // A sum for each lane, on every vector path, so that all of them round alike.
+            let mut sums = [0.0; 8];
+            dispatch(
+                #[inline(always)]
+                || {
+                    for (nodes, before) in nodes.iter().zip(before) {
+                        for lane in 0..8 {
+                            sums[lane] += term(nodes[lane], before[lane].end);
+                        }
+                    }
+                },
+            );
+            let rest = rest.iter().zip(before_rest).map(|(&node, before)| term(node, before.end));
+            rest.chain(sums).fold(term(self.nodes[first], from), |sum, term| sum + term)
         };
         let count = (to - from) as f64;
         Some(sum(1.0) / count).filter(|mean| mean.is_finite()).unwrap_or_else(|| sum(1.0 / count))
