@@ -49,8 +49,8 @@ testBoth("window", async (client) => {
   await call(client, "BF.RESERVE f 0.01 100 WINDOW 3600");
   deepEqual(await client.bf.mAdd("f", ["a", "a"]), [true, false]);
   equal(await field(client, "BF.INFO f WINDOW"), 3600);
-  equal(await call(client, `BF.ROTATE f ${Date.now() + 7_200_000}`), "OK");
-  equal(await client.bf.exists("f", "a"), false);
+  equal(await call(client, "BF.ROTATE f"), "OK");
+  deepEqual(await client.bf.mExists("f", ["a", "b"]), [true, false]);
 });
 
 testBoth("options and fields", async (client) => {

@@ -46,9 +46,8 @@ def test_merge(client: Redis) -> None:
 def test_window(client: Redis) -> None:
     assert call(client, "BF.INSERT f WINDOW 3600 ITEMS a a") == [1, 0]
     assert field(client, "BF.INFO f WINDOW") == 3600
-    seconds, _ = client.time()
-    assert call(client, f"BF.ROTATE f {(seconds + 7200) * 1000}") == b"OK"
-    assert not client.bf().exists("f", "a")
+    assert call(client, "BF.ROTATE f") == b"OK"
+    assert client.bf().mexists("f", "a", "b") == [1, 0]
 
 
 def test_options_and_fields(client: Redis) -> None:

@@ -8,7 +8,7 @@ use super::{Bloom, Kind, MAX_ERROR, MAX_WINDOW_SECONDS, any_kind};
 use crate::budget::{Budget, MAX_VALUE_BYTES};
 use crate::codec::{Magic, Reader, Sink, Source, Writer};
 use crate::error::ensure;
-use crate::hash::{GOLDEN, Hash, fold};
+use crate::hash::Hash;
 use crate::storage::{LINE, Mover, Supply};
 use crate::transfer::{Chunked, save_parts};
 use crate::{Error, Format, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
@@ -100,10 +100,7 @@ impl Chunked for Bloom {
     /// Dropping a window's oldest generation shifts the bytes of all the others.
     fn stamp(&self) -> u64 {
         match &self.0 {
-            Kind::Window(window) => window
-                .generations
-                .iter()
-                .fold(0, |stamp, generation| fold(stamp ^ generation.start, GOLDEN)),
+            Kind::Window(window) => window.turn(),
             _ => 0,
         }
     }

@@ -74,6 +74,11 @@ impl Window {
         self.generations.last().expect("a window is never empty")
     }
 
+    /// Differs after each new generation, since they start at least a span apart.
+    pub fn turn(&self) -> u64 {
+        self.newest().start / self.span()
+    }
+
     /// The generations that have not expired.
     fn live(&self, now: u64) -> &[Generation] {
         let lifetime = self.span() + u64::from(self.seconds) * 1000;
