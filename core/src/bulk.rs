@@ -113,7 +113,8 @@ struct Records<'a> {
 /// A bit for each newline.
 #[inline(always)]
 fn newlines(chunk: &[u8; 64]) -> u64 {
-    let bits = |&part| u64::from(u8x16::new(part).simd_eq(u8x16::splat(b'\n')).to_bitmask());
+    let bits =
+        |&part: &[u8; 16]| u64::from(u8x16::from(part).simd_eq(u8x16::splat(b'\n')).to_bitmask());
     chunk.as_chunks().0.iter().rev().fold(0, |all, part| all << 16 | bits(part))
 }
 

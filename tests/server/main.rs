@@ -16,13 +16,20 @@ mod replication;
 mod settings;
 mod window;
 
-use ironbloom_tests::{Command, repository};
+use ironbloom_tests::{Command, Server, Setup, repository};
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(repository("tests/fixtures").join(name)).unwrap()
 }
 
-/// What a replica has received, or an AOF holds.
+/// A server that has replayed these commands.
+fn from_aof(commands: impl IntoIterator<Item = Command>) -> Server {
+    let mut aof = Vec::new();
+    commands.into_iter().for_each(|command| command.encode(&mut aof));
+    Setup::default().config("appendonly yes").file("appendonly.aof", aof).start()
+}
+
+/// What an AOF holds.
 fn commands_in(mut stream: &[u8]) -> Vec<Command> {
     let commands = std::iter::from_fn(|| ironbloom_tests::Reply::read(&mut stream).ok());
     commands

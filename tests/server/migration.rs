@@ -3,10 +3,10 @@
 //! The files hold the first `HISTORY` commands of one seeded stream, as a rewritten AOF and then
 //! a live one.
 
-use ironbloom_tests::{Command, Server, Setup, Traffic};
+use ironbloom_tests::{Command, Server, Setup, Traffic, items};
 
 use crate::bad_input::signed;
-use crate::{commands_in, fixture};
+use crate::{commands_in, fixture, from_aof};
 
 pub const HISTORY: usize = 700;
 
@@ -43,14 +43,11 @@ fn the_same_commands_give_the_same_bytes() {
 
 #[test]
 fn its_aof_loads_in_its_layout_whatever_ours_is() {
-    let mut aof = Vec::new();
-    for mut command in commands_in(&fixture("redisbloom/history.aof")) {
-        if command.0[0] == b"RESTORE" {
-            command.0[3] = payload_for_any_server(command.0[3].clone());
-        }
-        command.encode(&mut aof);
+    let mut commands = commands_in(&fixture("redisbloom/history.aof"));
+    for restore in commands.iter_mut().filter(|command| command.0[0] == b"RESTORE") {
+        restore.0[3] = payload_for_any_server(restore.0[3].clone());
     }
-    let mut server = Setup::default().config("appendonly yes").file("appendonly.aof", aof).start();
+    let mut server = from_aof(commands);
     assert_eq!(server.digest(), from_its_snapshot().digest());
 }
 
@@ -76,9 +73,7 @@ fn what_it_accepted_from_a_client_we_accept_from_it() {
         "CMS.INCRBY d x 4294967290 x 100",
         "TOPK.RESERVE e 100",
     ];
-    let mut aof = Vec::new();
-    lenient.iter().for_each(|command| Command::new(command).encode(&mut aof));
-    let mut server = Setup::default().config("appendonly yes").file("appendonly.aof", aof).start();
+    let mut server = from_aof(lenient.map(Command::new));
     let asked = [
         "BF.INFO a CAPACITY",
         "BF.INFO a EXPANSION",
@@ -89,6 +84,16 @@ fn what_it_accepted_from_a_client_we_accept_from_it() {
     assert_eq!(server.pipeline(asked), ["[7]", "[3]", "[redisbloom]", "1", "[4294967295]"]);
     assert_eq!(server.pipeline(["BF.INFO f EXPANSION", "TTL f", "TTL b"]), ["[4]", "-1", "-1"]);
     assert_eq!(*server.run("TOPK.INFO e").field("width"), "8");
+}
+
+/// Its snapshot shows a half-loaded filter as a whole one, and the other chunks follow.
+#[test]
+fn its_chunks_may_arrive_in_any_order_and_into_a_filter_in_use() {
+    let mut source = Setup::default().settings("bf-layout redisbloom").start();
+    source.ones("BF.MADD k", items("item", 0..1000));
+    let mut loads = source.scandump("BF", "k", "k");
+    loads[1..].reverse();
+    assert_eq!(from_aof(loads).digest(), source.digest());
 }
 
 #[test]

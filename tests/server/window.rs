@@ -35,13 +35,12 @@ fn a_replica_and_an_aof_rotate_with_the_primary() {
 
 /// A server whose AOF says that `commands` ran, each this many seconds from now.
 fn after(commands: &[(i64, &str)]) -> Server {
-    let (now, mut aof) = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64, Vec::new());
-    Command::new("BF.RESERVE k 0.001 100 WINDOW 3000 LAYOUT native").encode(&mut aof);
-    for (seconds, command) in commands {
-        Command::new("BF.ROTATE k").arg((now + seconds) * 1000).encode(&mut aof);
-        Command::new(command).encode(&mut aof);
-    }
-    Setup::default().config("appendonly yes").file("appendonly.aof", aof).start()
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
+    let timed = |&(seconds, command): &(i64, &str)| {
+        [Command::new("BF.ROTATE k").arg((now + seconds) * 1000), command.into()]
+    };
+    let creation = Command::new("BF.RESERVE k 0.001 100 WINDOW 3000 LAYOUT native");
+    crate::from_aof([creation].into_iter().chain(commands.iter().flat_map(timed)))
 }
 
 #[test]
