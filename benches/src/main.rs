@@ -9,6 +9,7 @@ mod cuckoo;
 mod kernel;
 mod maintenance;
 mod race;
+mod remaining;
 mod sketches;
 mod sweep;
 mod workload;
@@ -16,7 +17,7 @@ mod workload;
 type Group = (&'static str, fn());
 
 /// The first five run by default.
-const GROUPS: [Group; 10] = [
+const GROUPS: [Group; 11] = [
     ("bloom", bloom::run),
     ("memory", bloom::small_keys),
     ("window", bloom::window),
@@ -24,6 +25,7 @@ const GROUPS: [Group; 10] = [
     ("sketches", sketches::run),
     ("sweep", sweep::run),
     ("maintenance", maintenance::run),
+    ("remaining", remaining::run),
     ("servers", sweep::short),
     ("clients", clients::run),
     ("kernel", kernel::run),
