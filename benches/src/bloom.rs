@@ -5,9 +5,9 @@ use std::ops::Range;
 use ironbloom_core::bloom::{Bloom, Params};
 use ironbloom_core::budget::Ceiling;
 use ironbloom_core::transfer::dump_all;
-use ironbloom_tests::Command;
+use ironbloom_tests::{Command, encode};
 
-use crate::race::{Race, Who, encode, stream};
+use crate::race::{Race, Who, stream};
 use crate::workload::{absent, batches, item, item_of, packed, present};
 
 pub fn fill(race: &mut Race, numbers: Range<u64>, item: impl Fn(u64) -> Vec<u8>) {

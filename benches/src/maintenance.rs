@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use ironbloom_tests::{Command, Server};
+use ironbloom_tests::{Command, Server, encode};
 
 use crate::bloom::fill;
-use crate::race::{Race, Who, encode, stream};
+use crate::race::{Race, Who, stream};
 use crate::sketches::latencies;
 use crate::workload::{batches, item};
 

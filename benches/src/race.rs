@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 
-use ironbloom_tests::{Client, Command, Server, Setup, module, peer};
+use ironbloom_tests::{Client, Command, Server, Setup, encode, module, peer};
 
 use crate::chart;
 
@@ -24,17 +24,11 @@ pub fn pin(pid: u32, allowed: &[usize]) {
     }
 }
 
-pub fn encode(commands: impl IntoIterator<Item = Command>) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    commands.into_iter().for_each(|command| command.encode(&mut bytes));
-    bytes
-}
-
 /// Streams encoded commands while draining the replies unparsed, and gives the nanoseconds.
 ///
 /// It polls, because waking a sleeping client would be charged to the server.
 pub fn stream(client: &mut Client, commands: &[u8]) -> f64 {
-    let (mut socket, end) = (client.0.get_ref(), encode([format!("ECHO {END}").into()]));
+    let (mut socket, end) = (client.0.get_ref(), encode([Command::new("ECHO").arg(END)]));
     let (mut first, mut last, ending) = (Vec::new(), Vec::new(), format!("{END}\r\n"));
     let (mut unsent, mut buffer) = ([commands, &end], vec![0; 1 << 18]);
     let moved = |result: io::Result<usize>| match result {
@@ -191,7 +185,7 @@ impl Race {
                 }
                 _ => {}
             }
-            Some(stream(race.server(who)?, &encode(round.iter().cloned())))
+            Some(stream(race.server(who)?, &encode(&round)))
         })
     }
 

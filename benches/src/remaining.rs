@@ -3,10 +3,10 @@
 use std::iter::repeat;
 use std::time::Instant;
 
-use ironbloom_tests::Command;
+use ironbloom_tests::{Command, encode};
 
 use crate::bloom::fill;
-use crate::race::{Race, Who, encode, stream};
+use crate::race::{Race, Who, stream};
 use crate::sketches::latencies;
 use crate::workload::{batches, item, present};
 

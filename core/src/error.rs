@@ -19,8 +19,6 @@ pub enum Error {
     Invalid(Box<str>),
     #[error("a counter would overflow")]
     Overflow,
-    #[error("a counter would fall below zero")]
-    Underflow,
     /// Stored data breaks its format's rules.
     #[error("bad data: {0}")]
     Corrupt(&'static str),

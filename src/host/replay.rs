@@ -20,8 +20,8 @@ pub(super) fn new_string(bytes: &[u8]) -> *mut RedisModuleString {
 const RECENT_WORDS: usize = 16;
 
 thread_local! {
-    /// The last word at each position. Keys are mostly created alike, and making a creation's
-    /// words afresh would take a third of its time.
+    /// The last word at each position. Keys are mostly created alike, so a creation seldom has to
+    /// format and allocate its words afresh.
     static RECENT: RefCell<[(Option<Identity>, *mut RedisModuleString); RECENT_WORDS]> =
         const { RefCell::new([(None, null_mut()); RECENT_WORDS]) };
 }

@@ -1,3 +1,4 @@
+use std::borrow::Borrow;
 use std::fmt;
 use std::io::{self, BufReader, Write};
 use std::net::{Ipv4Addr, TcpStream};
@@ -46,7 +47,7 @@ impl Command {
         self
     }
 
-    pub fn encode(&self, out: &mut Vec<u8>) {
+    fn encode(&self, out: &mut Vec<u8>) {
         write!(out, "*{}\r\n", self.0.len()).unwrap();
         for word in &self.0 {
             write!(out, "${}\r\n", word.len()).unwrap();
@@ -75,6 +76,13 @@ impl fmt::Debug for Command {
     }
 }
 
+/// The commands as a client sends them, and as an AOF holds them.
+pub fn encode(commands: impl IntoIterator<Item: Borrow<Command>>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    commands.into_iter().for_each(|command| command.borrow().encode(&mut bytes));
+    bytes
+}
+
 pub struct Client(pub BufReader<TcpStream>);
 
 impl Client {
@@ -86,9 +94,7 @@ impl Client {
     }
 
     pub fn send(&mut self, commands: &[Command]) -> io::Result<()> {
-        let mut bytes = Vec::new();
-        commands.iter().for_each(|command| command.encode(&mut bytes));
-        self.0.get_mut().write_all(&bytes)
+        self.0.get_mut().write_all(&encode(commands))
     }
 
     #[track_caller]

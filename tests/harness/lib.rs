@@ -17,7 +17,7 @@ mod traffic;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use client::{Client, Command, Word};
+pub use client::{Client, Command, Word, encode};
 pub use cluster::Cluster;
 pub use data::{Zipf, items};
 pub use reply::Reply;

@@ -16,7 +16,7 @@ mod replication;
 mod settings;
 mod window;
 
-use ironbloom_tests::{Command, Server, Setup, repository};
+use ironbloom_tests::{Command, Server, Setup, encode, repository};
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(repository("tests/fixtures").join(name)).unwrap()
@@ -24,9 +24,7 @@ fn fixture(name: &str) -> Vec<u8> {
 
 /// A server that has replayed these commands.
 fn from_aof(commands: impl IntoIterator<Item = Command>) -> Server {
-    let mut aof = Vec::new();
-    commands.into_iter().for_each(|command| command.encode(&mut aof));
-    Setup::default().config("appendonly yes").file("appendonly.aof", aof).start()
+    Setup::default().config("appendonly yes").file("appendonly.aof", encode(commands)).start()
 }
 
 /// What an AOF holds.

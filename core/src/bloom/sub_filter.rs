@@ -47,8 +47,8 @@ pub(super) trait Probe: Copy {
 
 type Spot<'a, P, const WRITES: bool> = (At<'a, <P as Probe>::Cell, WRITES>, u64);
 
-/// Room for the spots of one pass. Its capacity is never exceeded, so it never allocates.
-pub(super) type Spots<'a, P, const WRITES: bool> = arrayvec::ArrayVec<Spot<'a, P, WRITES>, SPOTS>;
+/// Room for the spots of one pass.
+type Spots<'a, P, const WRITES: bool> = arrayvec::ArrayVec<Spot<'a, P, WRITES>, SPOTS>;
 
 #[derive(Clone, Copy)]
 struct Prober<'a, P, const WRITES: bool> {
@@ -197,6 +197,7 @@ impl<S: Shape> SubFilter<S> {
                 step = 1;
                 prober.pass_directly(hashes, round, &mut passing);
             } else if step == 1 {
+                // The same as below, but with a constant step the inner loops compile away.
                 prober.pass(hashes, round..round + 1, &mut passing);
             } else {
                 prober.pass(hashes, round..round + step, &mut passing);

@@ -5,7 +5,7 @@
 //! over that stretch. Single values in it are shifted to match, and do not end it: most of them
 //! are recent, and say nothing of where the older weight lies.
 
-use super::nodes::{Node, start};
+use super::nodes::{Node, start, weight};
 use super::query::Distribution;
 
 /// Anchors count in fractions of a rank. As integers, they come out the same whether they are
@@ -18,15 +18,11 @@ pub(super) struct Anchor {
     pub to: i64,
 }
 
-fn weight(nodes: &[Node], index: usize) -> i64 {
-    (nodes[index].end - start(nodes, index)) as i64
-}
-
 /// The weight that a heavy node spreads to each side. Between two equals, it is all one value.
 fn half(nodes: &[Node], index: usize) -> i64 {
     match nodes.get(index.wrapping_sub(1)..index + 2) {
         Some([before, _, after]) if before.mean == after.mean => 0,
-        _ => weight(nodes, index) * (RANK / 2),
+        _ => weight(nodes, index) as i64 * (RANK / 2),
     }
 }
 

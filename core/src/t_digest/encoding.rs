@@ -1,7 +1,7 @@
 //! RedisBloom's snapshot format for t-digest. docs/formats.md describes it.
 
 use super::anchors::Anchor;
-use super::nodes::{Node, Sortable, start, total};
+use super::nodes::{Node, Sortable, total, weight};
 use super::{MAX_COMPRESSION, MAX_WEIGHT, TDigest};
 use crate::budget::Budget;
 use crate::codec::{Sink, Source};
@@ -23,9 +23,7 @@ impl Value for TDigest {
         sink.double(total(&nodes) as f64);
         sink.double(0.0);
         nodes.iter().for_each(|node| sink.double(node.mean));
-        for (index, node) in nodes.iter().enumerate() {
-            sink.double((node.end - start(&nodes, index)) as f64);
-        }
+        (0..nodes.len()).for_each(|index| sink.double(weight(&nodes, index) as f64));
     }
 
     fn load(_format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {

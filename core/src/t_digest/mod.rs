@@ -179,19 +179,20 @@ impl TDigest {
             return Err(Error::Overflow);
         }
         let mut gathered = Vec::new();
-        for (position, source) in sources.iter().enumerate() {
-            gathered.extend(nodes::weighted(&source.sorted.nodes));
-            gathered.extend(source.pending.iter().map(|value| (*value, 1)));
-            let (all, own) = (&mut merged.sorted, &source.sorted);
-            (all.min, all.max) = (all.min.min(own.min), all.max.max(own.max));
+        for source in sources {
             // Many sources are joined as they come, which bounds the memory that this takes.
-            if position + 1 == sources.len() || gathered.len() > 2 * merged.limit() + (1 << 16) {
+            if gathered.len() > 2 * merged.limit() + (1 << 16) {
                 merged.sorted.nodes = nodes::from_weighted(&mut gathered);
                 merged = merged.within_limit();
                 gathered = nodes::weighted(&merged.sorted.nodes).collect();
             }
+            gathered.extend(nodes::weighted(&source.sorted.nodes));
+            gathered.extend(source.pending.iter().map(|value| (*value, 1)));
+            let (all, own) = (&mut merged.sorted, &source.sorted);
+            (all.min, all.max) = (all.min.min(own.min), all.max.max(own.max));
         }
-        Ok(merged)
+        merged.sorted.nodes = nodes::from_weighted(&mut gathered);
+        Ok(merged.within_limit())
     }
 
     fn within_limit(mut self) -> Self {

@@ -40,6 +40,11 @@ pub(super) fn start(nodes: &[Node], index: usize) -> u64 {
     total(&nodes[..index])
 }
 
+#[inline]
+pub(super) fn weight(nodes: &[Node], index: usize) -> u64 {
+    nodes[index].end - start(nodes, index)
+}
+
 /// Makes room for `more`, doubling as a vector does, but never for more than `most`.
 pub(super) fn reserve<T>(vec: &mut Vec<T>, more: usize, most: usize) {
     if vec.capacity() - vec.len() < more {
@@ -66,8 +71,7 @@ pub(super) fn sort_in(nodes: &mut Vec<Node>, pending: &mut Vec<Sortable>) {
 
 /// Each node's mean and weight.
 pub(super) fn weighted(nodes: &[Node]) -> impl Iterator<Item = (Sortable, u64)> {
-    (0..nodes.len())
-        .map(|index| (Sortable::new(nodes[index].mean), nodes[index].end - start(nodes, index)))
+    (0..nodes.len()).map(|index| (Sortable::new(nodes[index].mean), weight(nodes, index)))
 }
 
 /// Equal means keep their order, as they do in `sort_in`.
