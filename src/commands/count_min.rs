@@ -7,7 +7,7 @@ use ironbloom_core::count_min::{self, CountMin, OnOverflow, Outcome, Weighted};
 use super::{INCREMENTS, ITEM, NUMKEYS, SOURCES, items, stored};
 use crate::error::{Error, Result};
 use crate::host::Access::{Merge, Read, Write};
-use crate::host::{Arg, Call, Command, Family, Param, Replay, Stats};
+use crate::host::{Arg, Call, Command, Family, Fast, Param, Replay, Stats};
 
 const MISSING: &str = "CMS: key does not exist";
 
@@ -25,6 +25,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.initbydim",
         access: Write,
+        fast: Fast::Category,
         arity: 4,
         run: |call| init(call, by_dimensions),
         summary: "Creates a count-min sketch of this width and depth",
@@ -33,6 +34,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.initbyprob",
         access: Write,
+        fast: Fast::Category,
         arity: 4,
         run: |call| init(call, by_probability),
         summary: "Creates a count-min sketch that exceeds this error with this probability",
@@ -41,6 +43,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.incrby",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: increment,
         summary: "Changes the counts of items in a count-min sketch",
@@ -49,6 +52,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.query",
         access: Read,
+        fast: Fast::No,
         arity: -3,
         run: query,
         summary: "Estimates the counts of items in a count-min sketch",
@@ -57,6 +61,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.merge",
         access: Merge,
+        fast: Fast::No,
         arity: -4,
         run: merge,
         summary: "Replaces a count-min sketch with a weighted sum of sketches",
@@ -65,6 +70,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cms.info",
         access: Read,
+        fast: Fast::Category,
         arity: 2,
         run: info,
         summary: "Describes a count-min sketch",

@@ -8,7 +8,7 @@ use super::options::Options;
 use super::{NUMKEYS, SOURCES, stored};
 use crate::error::{Error, Result};
 use crate::host::Access::{Merge, Read, Shrink, Write};
-use crate::host::{Arg, Call, Command, Family, Param, Replay, Reply, Stats};
+use crate::host::{Arg, Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
 const MISSING: &str = "ERR T-Digest: key does not exist";
 const WRONG_KEYWORD: &str = "ERR T-Digest: wrong keyword";
@@ -33,6 +33,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.create",
         access: Write,
+        fast: Fast::Category,
         arity: -2,
         run: create,
         summary: "Creates an empty t-digest",
@@ -41,6 +42,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.reset",
         access: Shrink,
+        fast: Fast::Category,
         arity: 2,
         run: reset,
         summary: "Empties a t-digest",
@@ -49,6 +51,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.add",
         access: Write,
+        fast: Fast::No,
         arity: -3,
         run: add,
         summary: "Adds values to a t-digest",
@@ -57,6 +60,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.merge",
         access: Merge,
+        fast: Fast::No,
         arity: -4,
         run: merge,
         summary: "Adds the values of t-digests to another, creating it if it is missing",
@@ -65,6 +69,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.min",
         access: Read,
+        fast: Fast::Category,
         arity: 2,
         run: |call| extreme(call, |(min, _)| min),
         summary: "Gives the least value in a t-digest",
@@ -73,6 +78,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.max",
         access: Read,
+        fast: Fast::Category,
         arity: 2,
         run: |call| extreme(call, |(_, max)| max),
         summary: "Gives the greatest value in a t-digest",
@@ -81,6 +87,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.quantile",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| ask(call, quantile, Distribution::quantile, f64::NAN, Reply::doubles),
         summary: "Estimates the values at quantiles of a t-digest",
@@ -89,6 +96,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.cdf",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| {
             ask(call, |arg| number(arg, "cdf"), Distribution::cdf, f64::NAN, Reply::doubles)
@@ -99,6 +107,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.rank",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| ask(call, value, Distribution::rank, NO_RANK, Reply::integers),
         summary: "Estimates how many of a t-digest's values lie below each value",
@@ -107,6 +116,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.revrank",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| ask(call, value, Distribution::reverse_rank, NO_RANK, Reply::integers),
         summary: "Estimates how many of a t-digest's values lie above each value",
@@ -115,6 +125,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.byrank",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| ask(call, rank, Distribution::by_rank, f64::NAN, Reply::doubles),
         summary: "Estimates the values at ranks of a t-digest, counted from the least",
@@ -123,6 +134,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.byrevrank",
         access: Read,
+        fast: Fast::Category,
         arity: -3,
         run: |call| ask(call, rank, Distribution::by_reverse_rank, f64::NAN, Reply::doubles),
         summary: "Estimates the values at ranks of a t-digest, counted from the greatest",
@@ -131,6 +143,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.trimmed_mean",
         access: Read,
+        fast: Fast::No,
         arity: 4,
         run: trimmed_mean,
         summary: "Estimates the mean of a t-digest's values between two quantiles",
@@ -139,6 +152,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "tdigest.info",
         access: Read,
+        fast: Fast::Category,
         arity: 2,
         run: info,
         summary: "Describes a t-digest",

@@ -6,7 +6,7 @@ use ironbloom_core::top_k::{Params, TopK};
 use super::{INCREMENTS, ITEM, items, stored};
 use crate::error::{Error, Result};
 use crate::host::Access::{Read, Write};
-use crate::host::{Call, Command, Family, Param, Replay, Reply, Stats};
+use crate::host::{Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
 const MISSING: &str = "TopK: key does not exist";
 /// RedisBloom's limit. As our replica it would refuse more.
@@ -26,6 +26,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.reserve",
         access: Write,
+        fast: Fast::Category,
         arity: -3,
         run: reserve,
         summary: "Creates a sketch of the k most frequent items",
@@ -41,6 +42,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.add",
         access: Write,
+        fast: Fast::No,
         arity: -3,
         run: add,
         summary: "Counts items in a Top-K sketch, and gives those that they push off its list",
@@ -49,6 +51,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.incrby",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: increment,
         summary: "Counts items with weights, and gives those that they push off the list",
@@ -57,6 +60,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.query",
         access: Read,
+        fast: Fast::No,
         arity: -3,
         run: query,
         summary: "Tells whether each item is on a Top-K sketch's list",
@@ -65,6 +69,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.count",
         access: Read,
+        fast: Fast::No,
         arity: -3,
         run: count,
         summary: "Estimates the counts of items in a Top-K sketch",
@@ -73,6 +78,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.list",
         access: Read,
+        fast: Fast::No,
         arity: -2,
         run: list,
         summary: "Gives a Top-K sketch's list, most frequent first",
@@ -81,6 +87,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "topk.info",
         access: Read,
+        fast: Fast::Category,
         arity: 2,
         run: info,
         summary: "Describes a Top-K sketch",

@@ -31,9 +31,22 @@ pub enum Access {
     Merge,
 }
 
+/// Where a command is called fast. RedisBloom's flags and ACL categories disagree, and users'
+/// rules depend on the categories, so both are kept as they are there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fast {
+    No,
+    /// The flag in `COMMAND INFO`, which also names its event in the latency monitor.
+    Flag,
+    /// The ACL category `@fast`.
+    Category,
+    Both,
+}
+
 pub struct Command {
     pub name: &'static str,
     pub access: Access,
+    pub fast: Fast,
     /// As in `COMMAND INFO`: the name counts, and a negative number is a minimum.
     pub arity: c_int,
     /// It either replies or fails, never both.
@@ -122,12 +135,18 @@ pub(super) fn register(ctx: Context, family: &Family) -> Result<(), String> {
         let slot = COMMANDS.iter().position(|slot| slot.set(command).is_ok());
         let entry = ENTRIES.as_flattened()[slot.ok_or("the command table is full")?];
         let (flags, categories) = match command.access {
-            Access::Read => (c"readonly", "read"),
-            Access::Write => (c"write deny-oom", "write"),
-            Access::Shrink => (c"write", "write"),
-            Access::Merge => (c"write deny-oom getkeys-api", "write"),
+            Access::Read => ("readonly", "read"),
+            Access::Write => ("write deny-oom", "write"),
+            Access::Shrink => ("write", "write"),
+            Access::Merge => ("write deny-oom getkeys-api", "write"),
         };
-        let name = c_string(command.name);
+        let (fast_flag, fast_category) = match command.fast {
+            Fast::No => ("", ""),
+            Fast::Flag => (" fast", ""),
+            Fast::Category => ("", " fast"),
+            Fast::Both => (" fast", " fast"),
+        };
+        let (name, flags) = (c_string(command.name), c_string(format!("{flags}{fast_flag}")));
         let refused = || format!("the command {}; does another module have it?", command.name);
         // SAFETY: the context is the loading one, and the server copies the strings.
         unsafe {
@@ -139,7 +158,10 @@ pub(super) fn register(ctx: Context, family: &Family) -> Result<(), String> {
             let Some(categorise) = raw::RedisModule_SetCommandACLCategories else { continue };
             let own = if has_category { family.name } else { "" };
             check(
-                categorise(handle, c_string(format!("{categories} {own}").trim()).as_ptr()),
+                categorise(
+                    handle,
+                    c_string(format!("{categories}{fast_category} {own}").trim()).as_ptr(),
+                ),
                 refused,
             )?;
         }

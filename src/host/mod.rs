@@ -45,7 +45,7 @@ use redis_module::raw::{self, RedisModuleCtx};
 
 pub use self::aof::Aof;
 pub use self::arg::{Arg, general_format};
-pub use self::dispatch::{Access, Call, Command};
+pub use self::dispatch::{Access, Call, Command, Fast};
 pub use self::help::Param;
 pub use self::info::Stats;
 pub use self::keys::{Entry, Keys};

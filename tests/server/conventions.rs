@@ -253,3 +253,22 @@ fn acls_see_keys_and_categories() {
         }
     });
 }
+
+#[test]
+fn a_user_with_only_fast_commands_has_those_of_redisbloom() {
+    const FAST: &str = "bf.card bf.info bf.reserve cf.info cf.reserve cms.info cms.initbydim \
+        cms.initbyprob tdigest.byrank tdigest.byrevrank tdigest.cdf tdigest.create tdigest.info \
+        tdigest.max tdigest.min tdigest.quantile tdigest.rank tdigest.reset tdigest.revrank \
+        topk.info topk.reserve";
+    let mut server = Server::start();
+    if server.setup.version() < (7, 2) {
+        return;
+    }
+    let mut client = server.connect();
+    server.ok("ACL SETUSER user on nopass ~* +@fast");
+    client.ok("AUTH user x");
+    each_call(&mut server, |_, Call { command, name, .. }| {
+        let is_allowed = !client.run(command).to_string().starts_with("-NOPERM");
+        assert_eq!(is_allowed, FAST.split(' ').any(|fast| fast == name), "{name}");
+    });
+}

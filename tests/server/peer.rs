@@ -56,6 +56,20 @@ fn random_commands_give_the_same_replies_and_bytes() {
     }
 }
 
+#[test]
+#[ignore = "needs PEER"]
+fn commands_have_the_same_flags_and_categories() {
+    let (mut ours, mut theirs) = (Server::start(), theirs().start());
+    for name in theirs.ok("COMMAND LIST FILTERBY MODULE bf").list() {
+        let [ours, theirs] = [&mut ours, &mut theirs].map(|server| {
+            let info = server.ok(format!("COMMAND INFO {name}")).list()[0].clone();
+            format!("{} {}", info.list()[2], info.list()[6]).replace(" movablekeys", "")
+        });
+        // RedisBloom calls this write a read.
+        assert_eq!(ours == theirs, *name != "cf.compact", "{name}: {ours}, {theirs}");
+    }
+}
+
 /// The steps of docs/migration.md.
 #[test]
 #[ignore = "needs PEER"]

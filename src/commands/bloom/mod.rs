@@ -11,8 +11,8 @@ use ironbloom_core::transfer::Partial;
 use super::transfer::{self, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, NUMKEYS, SOURCES, items};
 use crate::error::{Error, Result};
-use crate::host::Access::{Merge, Read, Write};
-use crate::host::{Call, Command, Family, Param, Replay, Stats};
+use crate::host::Access::{Merge, Read, Shrink, Write};
+use crate::host::{Call, Command, Family, Fast, Param, Replay, Stats};
 
 stored_in_chunks!(Bloom, c"BF.LOADCHUNK");
 
@@ -52,6 +52,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.reserve",
         access: Write,
+        fast: Fast::Category,
         arity: -4,
         run: add::reserve,
         summary: "Creates an empty Bloom filter",
@@ -60,6 +61,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.add",
         access: Write,
+        fast: Fast::No,
         arity: 3,
         run: add::add,
         summary: "Adds an item to a Bloom filter, creating the filter if it is missing",
@@ -68,6 +70,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.madd",
         access: Write,
+        fast: Fast::No,
         arity: -3,
         run: add::madd,
         summary: "Adds items to a Bloom filter, creating the filter if it is missing",
@@ -76,6 +79,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.insert",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: add::insert,
         summary: "Adds items to a Bloom filter, creating it with these options if it is missing",
@@ -87,6 +91,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.exists",
         access: Read,
+        fast: Fast::Flag,
         arity: 3,
         run: |call| exists(call, false),
         summary: "Tells whether an item may have been added to a Bloom filter",
@@ -95,6 +100,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.mexists",
         access: Read,
+        fast: Fast::Flag,
         arity: -3,
         run: |call| exists(call, true),
         summary: "Tells whether each item may have been added to a Bloom filter",
@@ -103,6 +109,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.bulkadd",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: bulk::add,
         summary: "Adds the lines or records of one argument to a Bloom filter",
@@ -111,6 +118,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.bulkexists",
         access: Read,
+        fast: Fast::No,
         arity: -4,
         run: bulk::exists,
         summary: "Looks up the lines or records of one argument in a Bloom filter",
@@ -119,6 +127,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.merge",
         access: Merge,
+        fast: Fast::No,
         arity: -4,
         run: merge,
         summary: "Makes a Bloom filter the union of itself and others that were reserved alike",
@@ -126,7 +135,8 @@ const COMMANDS: &[Command] = &[
     },
     Command {
         name: "bf.rotate",
-        access: Write,
+        access: Shrink,
+        fast: Fast::No,
         arity: -2,
         run: rotate,
         summary: "Brings a windowed Bloom filter up to date, and frees what has expired",
@@ -135,6 +145,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.card",
         access: Read,
+        fast: Fast::Both,
         arity: 2,
         run: inspect::card,
         summary: "Counts the distinct items added to a Bloom filter",
@@ -143,6 +154,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.info",
         access: Read,
+        fast: Fast::Both,
         arity: -2,
         run: inspect::info,
         summary: "Describes a Bloom filter",
@@ -151,6 +163,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.debug",
         access: Read,
+        fast: Fast::Flag,
         arity: 2,
         run: inspect::debug,
         summary: "Describes each sub-filter of a Bloom filter",
@@ -159,6 +172,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.scandump",
         access: Read,
+        fast: Fast::Flag,
         arity: 3,
         run: scandump,
         summary: "Gives the next chunk of a Bloom filter",
@@ -167,6 +181,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "bf.loadchunk",
         access: Write,
+        fast: Fast::No,
         arity: 4,
         run: loadchunk,
         summary: "Loads a chunk that BF.SCANDUMP gave",

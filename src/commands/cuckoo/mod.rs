@@ -10,7 +10,7 @@ use super::transfer::{self, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, items};
 use crate::error::{Error, Result};
 use crate::host::Access::{Read, Shrink, Write};
-use crate::host::{Call, Command, Family, Param, Replay, Reply, Stats};
+use crate::host::{Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
 stored_in_chunks!(Cuckoo, c"CF.LOADCHUNK");
 
@@ -32,6 +32,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.reserve",
         access: Write,
+        fast: Fast::Category,
         arity: -3,
         run: add::reserve,
         summary: "Creates an empty cuckoo filter",
@@ -47,6 +48,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.add",
         access: Write,
+        fast: Fast::No,
         arity: 3,
         run: |call| add::add(call, false),
         summary: "Adds a copy of an item to a cuckoo filter, creating the filter if it is missing",
@@ -55,6 +57,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.addnx",
         access: Write,
+        fast: Fast::No,
         arity: 3,
         run: |call| add::add(call, true),
         summary: "Adds an item to a cuckoo filter unless it seems to be there",
@@ -63,6 +66,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.insert",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: |call| add::insert(call, false),
         summary: "Adds a copy of each item to a cuckoo filter, creating the filter if it is missing",
@@ -71,6 +75,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.insertnx",
         access: Write,
+        fast: Fast::No,
         arity: -4,
         run: |call| add::insert(call, true),
         summary: "Adds to a cuckoo filter each item that does not seem to be there",
@@ -79,6 +84,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.exists",
         access: Read,
+        fast: Fast::Flag,
         arity: 3,
         run: |call| exists(call, false),
         summary: "Tells whether an item may be in a cuckoo filter",
@@ -87,6 +93,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.mexists",
         access: Read,
+        fast: Fast::Flag,
         arity: -3,
         run: |call| exists(call, true),
         summary: "Tells whether each item may be in a cuckoo filter",
@@ -95,6 +102,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.count",
         access: Read,
+        fast: Fast::Flag,
         arity: 3,
         run: count,
         summary: "Estimates the copies of an item in a cuckoo filter",
@@ -103,6 +111,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.del",
         access: Shrink,
+        fast: Fast::Flag,
         arity: 3,
         run: delete,
         summary: "Deletes one copy of an item that was added to a cuckoo filter",
@@ -111,6 +120,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.compact",
         access: Shrink,
+        fast: Fast::Flag,
         arity: 2,
         run: compact,
         summary: "Frees the tables of a cuckoo filter that deletes have made unnecessary",
@@ -119,6 +129,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.info",
         access: Read,
+        fast: Fast::Both,
         arity: -2,
         run: info,
         summary: "Describes a cuckoo filter",
@@ -129,6 +140,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.debug",
         access: Read,
+        fast: Fast::Flag,
         arity: 2,
         run: debug,
         summary: "Describes a cuckoo filter in one line",
@@ -137,6 +149,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.scandump",
         access: Read,
+        fast: Fast::Flag,
         arity: 3,
         run: scandump,
         summary: "Gives the next chunk of a cuckoo filter",
@@ -145,6 +158,7 @@ const COMMANDS: &[Command] = &[
     Command {
         name: "cf.loadchunk",
         access: Write,
+        fast: Fast::No,
         arity: 4,
         run: loadchunk,
         summary: "Loads a chunk that CF.SCANDUMP gave",
