@@ -65,8 +65,9 @@ fn commands_have_the_same_flags_and_categories() {
             let info = server.ok(format!("COMMAND INFO {name}")).list()[0].clone();
             format!("{} {}", info.list()[2], info.list()[6]).replace(" movablekeys", "")
         });
-        // RedisBloom calls this write a read.
-        assert_eq!(ours == theirs, *name != "cf.compact", "{name}: {ours}, {theirs}");
+        // RedisBloom calls the first a read, and refuses the second above maxmemory.
+        let differs = *name == "cf.compact" || *name == "tdigest.reset";
+        assert_eq!(ours != theirs, differs, "{name}: {ours}, {theirs}");
     }
 }
 
