@@ -49,8 +49,11 @@ test: build ## Test the core, and the module in real servers (SERVER, PEER)
 	$(TEST) -p ironbloom-core -p ironbloom-tests
 	$(if $(PEER),$(TEST_PEER))
 
-test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9
-	for server in $(SERVERS); do scripts/with-server $$server $(TEST) -p ironbloom-tests || exit; done
+test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9, without and with IO threads
+	for server in $(SERVERS); do \
+		scripts/with-server $$server $(TEST) -p ironbloom-tests && \
+		IO_THREADS=2 scripts/with-server $$server $(TEST) -p ironbloom-tests || exit; \
+	done
 
 test-peer: build ## Test beside RedisBloom (PEER, SERVER)
 	$(if $(PEER),,$(error Name RedisBloom's module, as in PEER=path/to/redisbloom.so))

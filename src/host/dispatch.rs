@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::{Arg, Context, Family, Keys, OK, Param, Reply, Server, c_string, check, help};
+use super::{
+    Arg, Context, Family, Keys, OK, Param, Reply, Server, c_string, check, help, merge_keys,
+};
 use crate::error::{Error, Result};
 
 /// One run of a command.
@@ -83,17 +85,17 @@ unsafe extern "C" fn entry<const SLOT: usize>(
 #[inline(never)]
 fn run(ctx: Context, slot: usize, argv: &[Arg]) {
     let command = COMMANDS[slot].get().expect("a registered command");
-    // SAFETY: the context is this command's.
-    let asks_for_keys = || unsafe { api!(RedisModule_IsKeysPositionRequest)(ctx) } != 0;
-    if command.access == Access::Merge && asks_for_keys() {
-        return report_keys(ctx, argv);
+    let is_merge = command.access == Access::Merge;
+    if is_merge && merge_keys::report_if_asked(ctx, argv) {
+        return;
     }
     let (reply, argc) = (Reply(ctx, PhantomData), argv.len() as c_int);
     // Redis 6.2 does not check a module's arities.
     let result = match argv {
         [_, key, args @ ..] if argc == command.arity || (1..=argc).contains(&-command.arity) => {
             let (keys, server) = (Keys(ctx, PhantomData), Server(ctx, PhantomData));
-            (command.run)(Call { key, args, keys, reply, server })
+            let routed = if is_merge { merge_keys::check_slots(server, argv) } else { Ok(()) };
+            routed.and_then(|()| (command.run)(Call { key, args, keys, reply, server }))
         }
         _ => Err(Error::Arity),
     };
@@ -103,25 +105,6 @@ fn run(ctx: Context, slot: usize, argv: &[Arg]) {
             reply.error(&format!("{} for '{}' command", Error::Arity, command.name).into())
         }
         Err(error) => reply.error(&error),
-    }
-}
-
-/// Cluster routing ignores key specs that have a count. This call has no client, and its
-/// arguments are unchecked.
-fn report_keys(ctx: Context, argv: &[Arg]) {
-    let count = argv.get(2).and_then(|count| count.integer_in(..=argv.len() - 3)).unwrap_or(0);
-    let sources = (3..3 + count).map(|position| (position, Access::Read));
-    for (position, access) in
-        [(1, Access::Merge)].into_iter().filter(|_| argv.len() > 1).chain(sources)
-    {
-        let (position, flags) = (position as c_int, help::key_flags(access) as c_int);
-        // SAFETY: the context is this request's, and the position is an argument's.
-        unsafe {
-            match raw::RedisModule_KeyAtPosWithFlags {
-                Some(report) => report(ctx, position, flags),
-                None => api!(RedisModule_KeyAtPos)(ctx, position),
-            }
-        }
     }
 }
 
@@ -136,9 +119,9 @@ pub(super) fn register(ctx: Context, family: &Family) -> Result<(), String> {
         let entry = ENTRIES.as_flattened()[slot.ok_or("the command table is full")?];
         let (flags, categories) = match command.access {
             Access::Read => ("readonly", "read"),
-            Access::Write => ("write deny-oom", "write"),
             Access::Shrink => ("write", "write"),
-            Access::Merge => ("write deny-oom getkeys-api", "write"),
+            Access::Merge if merge_keys::are_asked_for() => ("write deny-oom getkeys-api", "write"),
+            Access::Write | Access::Merge => ("write deny-oom", "write"),
         };
         let (fast_flag, fast_category) = match command.fast {
             Fast::No => ("", ""),

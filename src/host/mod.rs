@@ -32,9 +32,11 @@ mod info;
 mod keys;
 mod limits;
 mod log;
+mod merge_keys;
 mod replay;
 mod reply;
 mod server;
+mod slots;
 mod snapshot;
 mod types;
 

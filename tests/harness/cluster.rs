@@ -9,7 +9,11 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn start(primaries: usize, replicas_each: usize) -> Self {
-        let setup = Setup::default().config("cluster-enabled yes\ncluster-node-timeout 1500");
+        Self::of(Setup::default(), primaries, replicas_each)
+    }
+
+    pub fn of(setup: Setup, primaries: usize, replicas_each: usize) -> Self {
+        let setup = setup.config("cluster-enabled yes\ncluster-node-timeout 1500");
         let count = primaries * (1 + replicas_each);
         let mut cluster = Self { nodes: (0..count).map(|_| setup.clone().start()).collect() };
         let addresses: Vec<_> =
@@ -31,6 +35,12 @@ impl Cluster {
         let output =
             cli.arg("--cluster").args(words.split(' ')).arg("--cluster-yes").output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    }
+
+    /// The position in `nodes` of the primary that serves a key.
+    pub fn owner(&mut self, key: &str) -> usize {
+        let serves = |node: &mut Server| !node.run(Command::new("EXISTS").arg(key)).is_error();
+        self.nodes.iter_mut().position(serves).expect("a node that has the slot")
     }
 
     pub fn ports(&self) -> Vec<u16> {

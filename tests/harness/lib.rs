@@ -5,6 +5,7 @@
 //! | `SERVER` | The server to run | `redis-server` on the path |
 //! | `MODULE` | The module to load | a release build, made on demand |
 //! | `PEER` | RedisBloom's module | none; the tests that need it only run when asked for |
+//! | `IO_THREADS` | The `io-threads` of every server | none |
 //! | `WRAPPER` | A command to run the server under, such as valgrind | none |
 
 mod client;

@@ -48,11 +48,15 @@ pub struct Setup {
 impl Default for Setup {
     fn default() -> Self {
         let program = env::var_os("SERVER").unwrap_or("redis-server".into()).into();
-        Self {
+        let setup = Self {
             program,
             module: module().display().to_string(),
             lines: Vec::new(),
             files: Vec::new(),
+        };
+        match env::var("IO_THREADS") {
+            Ok(count) => setup.io_threads(count.parse().expect("IO_THREADS is a number")),
+            Err(_) => setup,
         }
     }
 }
@@ -96,6 +100,17 @@ impl Setup {
     pub fn config(mut self, lines: impl Into<String>) -> Self {
         self.lines.push(lines.into());
         self
+    }
+
+    /// They read and parse too, and on Valkey also when it is nearly idle.
+    pub fn io_threads(self, count: usize) -> Self {
+        let eager = match self.version() {
+            _ if !self.is_valkey() => "",
+            (..8, _) => "",
+            (8, _) | (9, 0) => "events-per-io-thread 0",
+            _ => "io-threads-always-active yes",
+        };
+        self.config(format!("io-threads {count}\nio-threads-do-reads yes\n{eager}"))
     }
 
     /// Puts a file in the server's directory.

@@ -7,6 +7,7 @@ mod cluster;
 mod conventions;
 mod documents;
 mod features;
+mod io_threads;
 mod limits;
 mod migration;
 mod peer;
