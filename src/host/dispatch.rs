@@ -93,7 +93,7 @@ fn run(ctx: Context, slot: usize, argv: &[Arg]) {
     // Redis 6.2 does not check a module's arities.
     let result = match argv {
         [_, key, args @ ..] if argc == command.arity || (1..=argc).contains(&-command.arity) => {
-            let (keys, server) = (Keys(ctx, PhantomData), Server(ctx, PhantomData));
+            let (keys, server) = (Keys(ctx, PhantomData), Server(ctx, &argv[1..]));
             let routed = if is_merge { merge_keys::check_slots(server, argv) } else { Ok(()) };
             routed.and_then(|()| (command.run)(Call { key, args, keys, reply, server }))
         }

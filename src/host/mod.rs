@@ -117,8 +117,9 @@ fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
         return Err("it needs Redis 6.2 or later, or Valkey".into());
     }
     log::report_panics();
-    set_options(ctx);
     server::init();
+    set_options(ctx);
+    slots::watch_imports(ctx);
     limits::init();
     VectorPath::best().activate();
     config::register(ctx, args)?;
@@ -142,7 +143,7 @@ fn set_options(ctx: Context) {
     let mut options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
         | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
         | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
-    if server::valkey_api(c"ValkeyModule_MustObeyClient").is_some() {
+    if server::is_valkey() {
         options |= VALKEY_SLOT_MIGRATION;
     }
     // SAFETY: `ctx` is the loading context.

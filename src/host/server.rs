@@ -1,20 +1,19 @@
 //! What a command may ask about the server and about its own client.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::marker::PhantomData;
 use std::ptr::{NonNull, null_mut};
 use std::sync::OnceLock;
 
 use redis_module::raw;
 
-use super::Context;
+use super::{Arg, Context, slots};
 
 type ClientQuestion = unsafe extern "C" fn(Context) -> c_int;
 
 /// Valkey's own test, which also covers the stream of a slot migration.
 static MUST_OBEY: OnceLock<Option<ClientQuestion>> = OnceLock::new();
 
-pub(super) fn valkey_api(name: &CStr) -> Option<NonNull<c_void>> {
+fn valkey_api(name: &CStr) -> Option<NonNull<c_void>> {
     let mut function: *mut c_void = null_mut();
     // SAFETY: the server writes a pointer there, or leaves it alone.
     unsafe { api!(RedisModule_GetApi)(name.as_ptr(), (&raw mut function).cast()) };
@@ -29,13 +28,23 @@ pub(super) fn init() {
     MUST_OBEY.get_or_init(|| function.map(typed));
 }
 
-/// Its context is null in the callbacks that have none.
-#[derive(Clone, Copy)]
-pub struct Server<'a>(pub(super) Context, pub(super) PhantomData<&'a ()>);
+/// From Valkey 8.1.
+pub(super) fn is_valkey() -> bool {
+    matches!(MUST_OBEY.get(), Some(Some(_)))
+}
 
-impl Server<'_> {
+/// A context, which is null in the callbacks that have none, and the arguments from the key on.
+#[derive(Clone, Copy)]
+pub struct Server<'a>(pub(super) Context, pub(super) &'a [Arg]);
+
+impl<'a> Server<'a> {
     pub(super) fn without_client() -> Self {
-        Self(null_mut(), PhantomData)
+        Self(null_mut(), &[])
+    }
+
+    /// For a callback that makes a key's value. The server may give no name.
+    pub(super) fn filling(key: &'a Arg) -> Self {
+        Self(null_mut(), if key.0.is_null() { &[] } else { std::slice::from_ref(key) })
     }
 
     /// Not cheap, so it stays off the common paths.
@@ -44,13 +53,14 @@ impl Server<'_> {
         unsafe { api!(RedisModule_GetContextFlags)(self.0) as u32 & flags != 0 }
     }
 
-    /// Whether this repeats what a primary, an AOF or a snapshot already did. If so, no local
-    /// setting, limit or clock may change the outcome.
+    /// Whether this repeats what a primary, an AOF, a snapshot or a migrating slot's owner already
+    /// did. If so, no local setting, limit or clock may change the outcome.
     pub fn is_replaying(self) -> bool {
         if self.0.is_null() {
             let loading =
                 raw::REDISMODULE_CTX_FLAGS_LOADING | raw::REDISMODULE_CTX_FLAGS_ASYNC_LOADING;
-            return self.has_flag(loading | raw::REDISMODULE_CTX_FLAGS_SLAVE);
+            return self.has_flag(loading | raw::REDISMODULE_CTX_FLAGS_SLAVE)
+                || self.1.first().is_some_and(slots::is_arriving);
         }
         const AOF_CLIENT: u64 = u64::MAX;
         // SAFETY: the context is this command's.

@@ -12,7 +12,7 @@ use redis_module::raw::{
 };
 
 use super::snapshot::Snapshot;
-use super::{Aof, Context, Family, Server, c_string, log};
+use super::{Aof, Arg, Context, Family, Server, c_string, log};
 
 /// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
 const BYTES_PER_EFFORT: usize = 16 << 10;
@@ -122,10 +122,12 @@ unsafe extern "C" fn load<T: Stored, const FORMAT: usize>(
     io: *mut RedisModuleIO,
     version: c_int,
 ) -> *mut c_void {
+    // SAFETY: `io` is valid during this call.
+    let key = Arg(unsafe { api!(RedisModule_GetKeyNameFromIO)(io) }.cast_mut());
     // A type is matched by its name alone.
     let format = T::FORMATS[FORMAT];
     let value = match version == c_int::from(format.version) {
-        true => T::load(FORMAT, &mut Snapshot(io), &Server::without_client()),
+        true => T::load(FORMAT, &mut Snapshot(io), &Server::filling(&key)),
         false => Err(Error::Unsupported(format!("version {version} of {}", format.name).into())),
     };
     adopt_or_log("load", value)
@@ -176,11 +178,11 @@ unsafe extern "C" fn free_effort<T: Stored>(
 
 unsafe extern "C" fn copy<T: Stored>(
     _from: *mut RedisModuleString,
-    _to: *mut RedisModuleString,
+    to: *mut RedisModuleString,
     value: *const c_void,
 ) -> *mut c_void {
     // SAFETY: as in `save`.
-    adopt_or_log("copy", unsafe { &*value.cast::<T>() }.try_clone(&Server::without_client()))
+    adopt_or_log("copy", unsafe { &*value.cast::<T>() }.try_clone(&Server::filling(&Arg(to))))
 }
 
 unsafe extern "C" fn defrag<T: Stored>(

@@ -15,6 +15,7 @@ mod persistence;
 mod recorded_replies;
 mod replication;
 mod settings;
+mod slot_migration;
 mod window;
 
 use ironbloom_tests::{Command, Server, Setup, encode, repository};
