@@ -60,7 +60,9 @@ impl Reply<'_> {
 
     /// In RESP2 a double is a string, and we find its digits faster than the server does.
     pub fn doubles(self, values: &[f64]) {
-        let is_text = !Server(self.0, &[]).has_flag(REDISMODULE_CTX_FLAGS_RESP3);
+        // Redis 6.2, which has no maps for modules, does not tell them a client's protocol either.
+        let is_text = optional_api!(RedisModule_ReplyWithMap).is_some()
+            && !Server(self.0, &[]).has_flag(REDISMODULE_CTX_FLAGS_RESP3);
         let mut digits = zmij::Buffer::new();
         for &value in values {
             // In this range the server uses no exponent, and neither does the library.

@@ -272,3 +272,17 @@ fn a_user_with_only_fast_commands_has_those_of_redisbloom() {
         assert_eq!(is_allowed, FAST.split(' ').any(|fast| fast == name), "{name}");
     });
 }
+
+#[test]
+fn doubles_have_one_type_in_each_protocol() {
+    let mut server = Server::start();
+    server.pipeline(["TDIGEST.CREATE k", "TDIGEST.ADD k 0 2.5 2e7"]);
+    for protocol in [2, 3] {
+        server.ok(format!("HELLO {protocol}"));
+        for query in ["QUANTILE k 0 0.5 1", "BYRANK k 0 1 2 3", "CDF k -1 2.5 3e7"] {
+            for value in server.ok(format!("TDIGEST.{query}")).list() {
+                assert_eq!(matches!(value, Reply::Double(_)), protocol == 3, "{query}: {value}");
+            }
+        }
+    }
+}
