@@ -85,8 +85,10 @@ impl Setting {
         self.value.load(Relaxed)
     }
 
+    /// RedisBloom starts with any rate above 0, so one that is too low is raised, not refused.
     pub fn rate(&self) -> f64 {
-        f64::from_bits(self.get())
+        let least = if layout() == Layout::Native { bloom::MIN_NATIVE_ERROR } else { 0.0 };
+        f64::from_bits(self.get()).max(least)
     }
 
     /// The value, unless it is `auto`.
@@ -97,7 +99,7 @@ impl Setting {
     pub fn text(&self) -> String {
         match (&self.kind, self.get()) {
             (_, AUTO) => "auto".into(),
-            (Kind::Rate, _) => self.rate().to_string(),
+            (Kind::Rate, bits) => f64::from_bits(bits).to_string(),
             (Kind::Layout, _) => layout().name().into(),
             (Kind::VectorPath, _) => VectorPath::active().name().into(),
             (_, number) => number.to_string(),
@@ -119,8 +121,7 @@ impl Setting {
                 text.parse().ok().filter(|n| (least..=most).contains(n))
             }
             Kind::Rate => {
-                let rate =
-                    text.parse().ok().filter(|rate| (bloom::MIN_NATIVE_ERROR..1.0).contains(rate));
+                let rate = text.parse().ok().filter(|&rate| rate > 0.0 && rate < 1.0);
                 rate.map(|rate| bloom::MAX_ERROR.min(rate).to_bits())
             }
             Kind::Bytes => bytes(text).filter(|&bytes| bytes != AUTO),
@@ -141,7 +142,7 @@ impl Setting {
                     if may_be_auto { "auto or " } else { "" }
                 )
             }
-            Kind::Rate => format!("at least {:e} and below 1", bloom::MIN_NATIVE_ERROR),
+            Kind::Rate => "above 0 and below 1".into(),
             Kind::Bytes => "a number of bytes, such as 512mb, or 0 for no limit".into(),
             Kind::Layout => "native or redisbloom".into(),
             Kind::VectorPath => {

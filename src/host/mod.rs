@@ -25,10 +25,12 @@ macro_rules! optional_api {
 mod allocator;
 mod aof;
 mod arg;
+mod clash;
 mod config;
 mod dispatch;
 mod help;
 mod info;
+mod inquiry;
 mod keys;
 mod limits;
 mod log;
@@ -99,23 +101,21 @@ unsafe extern "C" fn RedisModule_OnLoad(ctx: Context, argv: *const Arg, argc: c_
             Arg::list(argv, argc),
         )
     };
-    let result = if status == OK { load(ctx, args) } else { Err(CLASH.into()) };
-    result.map_or_else(
-        |message| {
-            log::warning(&format!("Ironbloom cannot load: {message}"));
-            FAILED
-        },
-        |()| OK,
-    )
+    let result = if status == OK {
+        load(ctx, args)
+    } else {
+        // SAFETY: as above. It gives the log a name, and the server drops it when we fail.
+        unsafe { api!(RedisModule_SetModuleAttribs)(ctx, c"ironbloom".as_ptr(), VERSION, 1) };
+        Err(clash::cause())
+    };
+    result.inspect_err(|cause| log::cannot_load(ctx, cause)).map_or(FAILED, |()| OK)
 }
-
-const CLASH: &str = "another module named 'bf' is loaded. Remove the line `loadmodule \
-                     .../redisbloom.so` (or valkey-bloom's) from the configuration";
 
 fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
     if optional_api!(RedisModule_DefragAlloc).is_none() {
         return Err("it needs Redis 6.2 or later, or Valkey".into());
     }
+    inquiry::init(ctx);
     log::report_panics();
     server::init();
     set_options(ctx);
@@ -128,12 +128,9 @@ fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
         dispatch::register(ctx, family)?;
     }
     info::register(ctx)?;
-    // A RedisBloom that loads after us fails without a word of why, so the hint has to come now.
-    log::notice(&format!(
-        "Ironbloom {OWN_VERSION} is loaded, on the {} path. It replaces RedisBloom: if there is \
-         also a line `loadmodule .../redisbloom.so`, remove it",
-        VectorPath::active().name()
-    ));
+    clash::explain_later_failure();
+    let path = VectorPath::active().name();
+    log::notice(&format!("Ironbloom {OWN_VERSION} is loaded, on the {path} path"));
     Ok(())
 }
 

@@ -16,6 +16,7 @@ mod recorded_replies;
 mod replication;
 mod settings;
 mod slot_migration;
+mod start_up;
 mod window;
 
 use ironbloom_tests::{Command, Server, Setup, encode, repository};

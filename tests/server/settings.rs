@@ -1,4 +1,4 @@
-use ironbloom_tests::{Server, Setup, items, module};
+use ironbloom_tests::{Server, Setup, items};
 
 fn defaults(server: &mut Server) -> String {
     server.pipeline(["FLUSHALL", "BF.ADD b a", "CF.ADD c a"]);
@@ -93,7 +93,7 @@ fn redis_8_takes_them_as_lines_of_their_own() {
 #[test]
 fn a_bad_line_stops_the_server_with_its_cause() {
     let cases = [
-        ("bf-error-rate 0,01", "bf-error-rate must be at least 1e-24 and below 1, not '0,01'"),
+        ("bf-error-rate 0,01", "bf-error-rate must be above 0 and below 1, not '0,01'"),
         ("bf-initial-size", "bf-initial-size needs a value"),
         ("\"%s%n\\n\" 1", "'%s%n\\n' is not a setting"),
     ];
@@ -104,9 +104,11 @@ fn a_bad_line_stops_the_server_with_its_cause() {
 }
 
 #[test]
-fn a_second_bloom_module_is_told_which_line_to_remove() {
-    let setup = Setup::default().config(format!("loadmodule {}", module().display()));
-    assert!(
-        setup.try_start().err().unwrap().contains("Remove the line `loadmodule .../redisbloom.so`")
-    );
+fn a_rate_below_the_native_layouts_least_is_raised() {
+    for (layout, rate) in [("native", 1e-24), ("redisbloom", 1e-30)] {
+        let settings = format!("ERROR_RATE 1e-30 bf-layout {layout}");
+        let mut server = Setup::default().settings(&settings).start();
+        server.ok("BF.ADD k a");
+        assert!((server.ok("BF.INFO k ERROR").list()[0].float() / rate - 1.0).abs() < 1e-6);
+    }
 }
