@@ -27,6 +27,7 @@ mod aof;
 mod arg;
 mod clash;
 mod config;
+mod control_group;
 mod dispatch;
 mod help;
 mod info;
@@ -34,6 +35,7 @@ mod inquiry;
 mod keys;
 mod limits;
 mod log;
+mod machine;
 mod merge_keys;
 mod replay;
 mod reply;
@@ -120,7 +122,6 @@ fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
     server::init();
     set_options(ctx);
     slots::watch_imports(ctx);
-    limits::init();
     VectorPath::best().activate();
     config::register(ctx, args)?;
     for family in FAMILIES {

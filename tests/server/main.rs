@@ -4,6 +4,7 @@ mod bad_input;
 mod bulk;
 mod chunks;
 mod cluster;
+mod control_groups;
 mod conventions;
 mod documents;
 mod features;
