@@ -4,7 +4,7 @@ use ironbloom_core::budget::{Budget, Ceiling};
 use redis_module::raw;
 
 use super::inquiry::Section;
-use super::{Server, info, machine};
+use super::{Server, eviction, info, machine};
 use crate::settings::MAX_KEY_BYTES;
 
 /// Asking the server takes microseconds, so a key is checked as it passes each multiple of this.
@@ -12,6 +12,8 @@ use crate::settings::MAX_KEY_BYTES;
 const STEP: usize = 64 << 10;
 /// With no `maxmemory`, less than this is checked against the machine by our own count alone.
 const SMALL: usize = 16 << 20;
+/// Left for clients' buffers, which could otherwise tip a key that just fits into eviction.
+const HEADROOM: usize = 1 << 20;
 
 fn key_ceiling() -> Ceiling {
     match MAX_KEY_BYTES.get() as usize {
@@ -27,22 +29,26 @@ impl Server<'_> {
         }
         let has_maxmemory = self.has_flag(raw::REDISMODULE_CTX_FLAGS_MAXMEMORY);
         let memory = (has_maxmemory || more > SMALL).then(|| Section::named(c"memory"));
-        let [used, uncounted, maxmemory] = match &memory {
-            Some(memory) => [c"used_memory", c"mem_not_counted_for_evict", c"maxmemory"]
-                .map(|field| memory.number(field)),
-            None => [info::total_bytes(), 0, 0],
-        };
-        let with_rest_of = |limit: usize, used| held.saturating_add(limit.saturating_sub(used));
+        let used =
+            memory.as_ref().map_or_else(info::total_bytes, |memory| memory.number(c"used_memory"));
         let machine = if more > SMALL { machine::bytes() } else { machine::recent_bytes() };
-        let ceiling = key_ceiling().lowered_to(with_rest_of(machine, used), "the machine's memory");
-        if !has_maxmemory {
-            ceiling
-        } else if self.has_flag(raw::REDISMODULE_CTX_FLAGS_EVICT) {
-            ceiling.lowered_to(maxmemory, "maxmemory")
-        } else {
-            let left = with_rest_of(maxmemory, used.saturating_sub(uncounted));
-            ceiling.lowered_to(left.min(maxmemory), "what is left of maxmemory")
+        let on_machine = held.saturating_add(machine.saturating_sub(used));
+        let ceiling = key_ceiling().lowered_to(on_machine, "the machine's memory");
+        let Some(memory) = memory.filter(|_| has_maxmemory) else { return ceiling };
+
+        let maxmemory = memory.number(c"maxmemory");
+        let counted = used.saturating_sub(memory.number(c"mem_not_counted_for_evict"));
+        let within =
+            |limit: usize| held.saturating_add(limit.saturating_sub(counted)).min(maxmemory);
+        if !self.has_flag(raw::REDISMODULE_CTX_FLAGS_EVICT) {
+            return ceiling.lowered_to(within(maxmemory), "what is left of maxmemory");
         }
+        let mut limit = maxmemory - HEADROOM.min(maxmemory / 64);
+        if counted.saturating_add(more) > limit {
+            let policy = memory.text(c"maxmemory_policy").unwrap_or_default();
+            limit += eviction::evictable_bytes(self, policy, more);
+        }
+        ceiling.lowered_to(within(limit), "what eviction can free of maxmemory")
     }
 }
 

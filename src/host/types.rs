@@ -89,6 +89,7 @@ impl Types {
                 ));
             }
             T::slots().0[index].store(kind, Relaxed);
+            super::sample::measure_with(kind, memory::<T>);
         }
         Ok(())
     }

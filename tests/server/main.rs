@@ -7,6 +7,7 @@ mod cluster;
 mod control_groups;
 mod conventions;
 mod documents;
+mod eviction;
 mod features;
 mod io_threads;
 mod limits;
