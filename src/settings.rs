@@ -20,10 +20,11 @@ pub static CF_MAX_ITERATIONS: Setting = Setting::number("cf-max-iterations", 1, 
 pub static CF_EXPANSION: Setting = Setting::number("cf-expansion-factor", 0, EXPANSIONS, AUTO);
 pub static CF_MAX_EXPANSIONS: Setting = Setting::number("cf-max-expansions", 1, 65_536, 32);
 pub static MAX_KEY_BYTES: Setting = Setting::new("bf-max-key-bytes", Kind::Bytes, 0);
+pub static LOAD_SNAPSHOT: Setting = Setting::new("bf-load-snapshot", Kind::Switch, 0);
 static LAYOUT: Setting = Setting::new("bf-layout", Kind::Layout, Layout::Native as u64);
 static VECTOR_PATH: Setting = Setting::new("bf-vector-path", Kind::VectorPath, AUTO);
 
-pub static ALL: [&Setting; 11] = [
+pub static ALL: [&Setting; 12] = [
     &BF_ERROR_RATE,
     &BF_INITIAL_SIZE,
     &BF_EXPANSION,
@@ -33,6 +34,7 @@ pub static ALL: [&Setting; 11] = [
     &CF_EXPANSION,
     &CF_MAX_EXPANSIONS,
     &MAX_KEY_BYTES,
+    &LOAD_SNAPSHOT,
     &LAYOUT,
     &VECTOR_PATH,
 ];
@@ -61,6 +63,7 @@ enum Kind {
     Number { least: u64, most: u64, may_be_auto: bool },
     Rate,
     Bytes,
+    Switch,
     Layout,
     VectorPath,
 }
@@ -91,6 +94,10 @@ impl Setting {
         f64::from_bits(self.get()).max(least)
     }
 
+    pub fn is_on(&self) -> bool {
+        self.get() != 0
+    }
+
     /// The value, unless it is `auto`.
     pub fn given<T: TryFrom<u64>>(&self) -> Option<T> {
         Some(self.get()).filter(|&value| value != AUTO)?.try_into().ok()
@@ -100,6 +107,7 @@ impl Setting {
         match (&self.kind, self.get()) {
             (_, AUTO) => "auto".into(),
             (Kind::Rate, bits) => f64::from_bits(bits).to_string(),
+            (Kind::Switch, _) => if self.is_on() { "yes" } else { "no" }.into(),
             (Kind::Layout, _) => layout().name().into(),
             (Kind::VectorPath, _) => VectorPath::active().name().into(),
             (_, number) => number.to_string(),
@@ -125,6 +133,7 @@ impl Setting {
                 rate.map(|rate| bloom::MAX_ERROR.min(rate).to_bits())
             }
             Kind::Bytes => bytes(text).filter(|&bytes| bytes != AUTO),
+            Kind::Switch => matches!(text, "yes" | "no").then_some((text == "yes").into()),
             Kind::Layout => layout_named(text.as_bytes()).map(|layout| layout as u64),
             Kind::VectorPath if text == "auto" => VectorPath::best().activate().then_some(AUTO),
             Kind::VectorPath => {
@@ -144,6 +153,7 @@ impl Setting {
             }
             Kind::Rate => "above 0 and below 1".into(),
             Kind::Bytes => "a number of bytes, such as 512mb, or 0 for no limit".into(),
+            Kind::Switch => "yes or no".into(),
             Kind::Layout => "native or redisbloom".into(),
             Kind::VectorPath => {
                 let supported = VectorPath::ALL.into_iter().filter(|path| path.is_supported());

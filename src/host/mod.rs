@@ -30,6 +30,7 @@ mod config;
 mod control_group;
 mod dispatch;
 mod eviction;
+mod first_aof;
 mod help;
 mod info;
 mod inquiry;
@@ -131,6 +132,7 @@ fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
         dispatch::register(ctx, family)?;
     }
     info::register(ctx)?;
+    first_aof::seed()?;
     clash::explain_later_failure();
     let path = VectorPath::active().name();
     log::notice(&format!("Ironbloom {OWN_VERSION} is loaded, on the {path} path"));

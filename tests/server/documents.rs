@@ -1,8 +1,8 @@
-//! What the README and the example configuration show.
+//! What the README and the manual show.
 
 use std::fs::read_to_string;
 
-use ironbloom_tests::{Reply, Server, Setup, module, repository};
+use ironbloom_tests::{Reply, Server, repository};
 
 use crate::conventions::CALLS;
 
@@ -39,15 +39,4 @@ fn every_command_is_in_the_reference() {
     for name in CALLS.map(|call| call.0.split(' ').next().unwrap()) {
         assert!(reference.contains(&format!("{name} ")), "{name}");
     }
-}
-
-#[test]
-fn a_server_starts_from_the_example_configuration() {
-    let example = read_to_string(repository("redis.conf.example")).unwrap();
-    let config = example
-        .replace("/usr/local/lib/ironbloom/libironbloom.so", &module().display().to_string());
-    let mut server = Setup::default().module("").config(config).start();
-    assert_eq!(server.run("BF.ADD k a"), "1");
-    server.restart();
-    assert_eq!(server.run("BF.EXISTS k a"), "1");
 }

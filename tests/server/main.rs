@@ -8,6 +8,7 @@ mod control_groups;
 mod conventions;
 mod documents;
 mod eviction;
+mod example_configuration;
 mod features;
 mod io_threads;
 mod limits;
