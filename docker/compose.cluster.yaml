@@ -14,7 +14,7 @@ x-node: &node
     - sh
     - -c
     - >-
-      exec redis-server /etc/ironbloom/redis.conf --port "$$PORT"
+      exec redis-server /etc/ironbloom/redis.conf --port "$$PORT" --protected-mode no
       --cluster-enabled yes --cluster-node-timeout 5000 --cluster-announce-ip 127.0.0.1
   healthcheck:
     test: redis-cli -p "$$PORT" ping | grep -q PONG

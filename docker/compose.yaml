@@ -5,8 +5,9 @@ services:
     build:
       context: ..
       dockerfile: docker/Dockerfile
+    # The server has no password, so it is published on loopback only.
+    command: [--protected-mode, "no"]
     ports:
-      # The server has no password, so it is published on loopback only.
       - 127.0.0.1:${PORT:-6379}:6379
     volumes:
       - data:/data
