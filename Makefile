@@ -4,6 +4,9 @@ PORT ?= 6379
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PACKAGE := ironbloom-$(VERSION)-$(shell uname -m)
 LIBDIR = $(PREFIX)/lib/ironbloom
+# Debian's redis-server.service may only map code from /usr/lib. With the default prefix the file
+# goes there, and a link to it goes in LIBDIR.
+SERVICE_LIBDIR := /usr/lib/ironbloom
 EXAMPLE_PATH := /usr/local/lib/ironbloom/libironbloom.so
 
 export TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -87,7 +90,12 @@ lint: ## Check the formatting, and run the linters
 # Under sudo, a build would miss the user's Rust and leave root's files in the checkout.
 install: $(if $(SUDO_USER),,build) ## Install the module (PREFIX, DESTDIR)
 	@test -f "$(MODULE)" || { echo "Run make first." >&2; exit 1; }
-	install -D -m 755 "$(MODULE)" "$(DESTDIR)$(LIBDIR)/libironbloom.so"
+	install -d "$(DESTDIR)$(LIBDIR)"
+	if [ "$(PREFIX)" = /usr/local ] && install -D -m 755 "$(MODULE)" "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so"; then \
+		ln -sfr "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so" "$(DESTDIR)$(LIBDIR)/"; \
+	else \
+		install -m 755 "$(MODULE)" "$(DESTDIR)$(LIBDIR)/libironbloom.so"; \
+	fi
 	@echo "Add this line to redis.conf:"
 	@echo "loadmodule $(LIBDIR)/libironbloom.so"
 
