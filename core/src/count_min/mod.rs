@@ -3,7 +3,8 @@
 //! An increment adds to one 32-bit counter in each row, and the estimate is the least of them.
 //! It exceeds the true count by more than 2 / width of the total with probability 2^-depth.
 //!
-//! Invariant: a counter never wraps, so an estimate is never below the true count.
+//! Invariant: an estimate is never below the true count. So a counter never wraps, and one that
+//! is full stays full, since it no longer says how much it holds.
 
 use crate::batch;
 use crate::budget::Budget;
@@ -13,6 +14,7 @@ use crate::grid::{Grid, Places};
 use crate::storage::{Mover, Supply, charged};
 use crate::{Error, Format, Result, Value};
 
+const FULL: u32 = u32::MAX;
 /// Counters are merged this many at a time, in sums that stay in the L1 cache.
 const MERGE_STEP: usize = 1024;
 
@@ -78,15 +80,11 @@ impl CountMin {
         self.total
     }
 
-    /// The least and the greatest of an item's counters.
+    /// The least of an item's counters.
     #[inline(always)]
-    fn extremes(&self, places: Places) -> (u32, u32) {
-        let (cells, mut least, mut greatest) = (self.grid.cells(), u32::MAX, 0);
-        for place in places {
-            let count = u32::from_le_bytes(cells[place]);
-            (least, greatest) = (least.min(count), greatest.max(count));
-        }
-        (least, greatest)
+    fn estimate(&self, places: Places) -> u32 {
+        let cells = self.grid.cells();
+        places.fold(FULL, |least, place| least.min(u32::from_le_bytes(cells[place])))
     }
 
     #[inline]
@@ -100,11 +98,11 @@ impl CountMin {
             |sketch| &sketch.grid,
             (block, |item| item),
             #[inline(always)]
-            |sketch, item, places| counts[item] = sketch.extremes(places).0,
+            |sketch, item, places| counts[item] = sketch.estimate(places),
         );
     }
 
-    /// Applies each increment that fits in all of its item's counters.
+    /// Applies each increment that leaves its own item's estimate in range.
     #[inline]
     pub fn increment<'a>(
         &mut self,
@@ -134,15 +132,16 @@ impl CountMin {
 
     #[inline(always)]
     fn apply(&mut self, places: Places, increment: i64, on_overflow: OverflowRule) -> Outcome {
-        let (least, greatest) = self.extremes(places.clone());
+        let least = self.estimate(places.clone());
         let moved = |count: u32| i64::from(count).saturating_add(increment);
         if moved(least) < 0 {
             return Outcome::Underflow;
         }
-        if moved(greatest) > u32::MAX.into() && on_overflow() == OnOverflow::Refuse {
+        if moved(least) > FULL.into() && on_overflow() == OnOverflow::Refuse {
             return Outcome::Overflow;
         }
-        let clamped = |count: u32| moved(count).min(u32::MAX.into()) as u32;
+        let clamped =
+            |count: u32| if count == FULL { FULL } else { moved(count).min(FULL.into()) as u32 };
         let cells = self.grid.cells_mut();
         for place in places {
             cells[place] = clamped(u32::from_le_bytes(cells[place])).to_le_bytes();
@@ -176,8 +175,9 @@ impl CountMin {
 
     fn merge_as<Sum>(&mut self, sources: &[Weighted], term: impl Fn(u32, i64) -> Sum) -> Result<()>
     where
-        Sum: Copy + Default + std::ops::AddAssign + TryInto<u32>,
+        Sum: Copy + Default + Ord + From<u32> + std::ops::AddAssign + TryInto<u32>,
     {
+        let subtracts = sources.iter().any(|source| source.weight < 0);
         dispatch(
             #[inline(always)]
             || {
@@ -193,6 +193,9 @@ impl CountMin {
                                 *sum += term(u32::from_le_bytes(*cell), weight);
                             }
                         }
+                        if subtracts {
+                            self.keep_full(sources, start, sums);
+                        }
                         if is_writing {
                             for (cell, sum) in self.grid.cells_mut()[start..].iter_mut().zip(sums) {
                                 *cell = (*sum).try_into().unwrap_or(0_u32).to_le_bytes();
@@ -206,6 +209,21 @@ impl CountMin {
                 Ok(())
             },
         )
+    }
+
+    /// Nothing can be taken from a full counter, so a sum that has one among its terms is full.
+    fn keep_full<Sum: Copy + Ord + From<u32>>(
+        &self,
+        sources: &[Weighted],
+        start: usize,
+        sums: &mut [Sum],
+    ) {
+        for source in sources.iter().filter(|source| source.weight > 0) {
+            let cells = &source.sketch.unwrap_or(self).grid.cells()[start..];
+            for (sum, _) in sums.iter_mut().zip(cells).filter(|(_, cell)| **cell == [0xff; 4]) {
+                *sum = Sum::from(FULL).max(*sum);
+            }
+        }
     }
 }
 
