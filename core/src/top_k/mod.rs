@@ -1,9 +1,14 @@
-//! The most frequent items of a stream: HeavyKeeper (Gong et al., 2018), in RedisBloom's layout.
+//! The most frequent items of a stream, in the cells of RedisBloom's HeavyKeeper (Gong et al.,
+//! 2018).
 //!
-//! A cell is a fingerprint and a count. An item adds to the cells that are empty or its own, and
-//! wears down the others: each unit of its weight takes 1 from a count c with probability
-//! decay^c, and it takes over a cell that reaches 0. So rare items cannot hold a cell, and
-//! frequent ones cannot lose it. An item's estimate is the highest count among its own cells.
+//! A cell is a fingerprint and a count. An item has a cell to choose from in each row, and counts
+//! in one of them. If it has none, it wears down the lowest: each unit of its weight takes 1 from
+//! a count c with probability decay^c, but at least 1/4, and it takes over a cell that reaches 0.
+//!
+//! A leader's cell is hardly ever the lowest of another item's, so it keeps an exact count. A late
+//! item pays at most four times its lowest cell to get in. With the default dimensions that is
+//! under 1/k of all weight, and so is the least count on the list. So an item with over 2/k of the
+//! weight is listed, whenever it comes.
 //!
 //! Invariant: all randomness comes from a generator whose state is saved with the sketch, so a
 //! replica or a reloaded key makes the same draws.
@@ -106,50 +111,40 @@ impl TopK {
             #[inline(always)]
             |top, position, places| {
                 let (item, weight) = pairs[position];
-                let print = places.fingerprint;
-                let estimate = match weight {
-                    1 => top.count_once(print, places),
-                    _ => top.count_many(print, weight, places),
-                };
+                let estimate = top.count_in_cells(places, weight);
                 answer(top.list.offer(item, estimate).as_deref());
             },
         );
     }
 
-    /// The common case of `count_many`, without a branch that depends on a cell or a draw.
+    /// Counts an item's weight, and gives its estimate.
     #[inline(always)]
-    fn count_once(&mut self, print: u32, places: Places) -> u32 {
+    fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
         use std::hint::select_unpredictable as select;
-        let (cells, mut random, mut estimate) = (self.grid.cells_mut(), self.random, 0);
+        let (cells, print) = (self.grid.cells_mut(), places.fingerprint);
+        // The item's own cells come first, highest first, since RedisBloom gives it several.
+        let (mut best_rank, mut best) = (i64::MAX, 0);
         for place in places {
             let (owner, count) = unpack(cells[place]);
-            let worn = count.saturating_sub(self.decay.wears(count, &mut random).into());
-            let kept = select(owner == print, count, worn);
-            let is_ours = (owner == print) | (worn == 0);
-            let count = kept.saturating_add(is_ours.into());
-            cells[place] = pack(select(is_ours, print, owner), count);
-            estimate = estimate.max(select(is_ours, count, 0));
+            let rank = select(owner == print, -1 - i64::from(count), count.into());
+            (best_rank, best) = select(rank < best_rank, (rank, place), (best_rank, best));
         }
-        self.random = random;
-        estimate
-    }
-
-    fn count_many(&mut self, print: u32, weight: u32, places: Places) -> u32 {
-        let (cells, mut estimate) = (self.grid.cells_mut(), 0);
-        for place in places.filter(|_| weight > 0) {
-            let (owner, count) = match unpack(cells[place]) {
-                (owner, count) if owner == print || count == 0 => {
-                    (print, count.saturating_add(weight))
-                }
-                (owner, count) => match self.decay.wear_down(count, weight, &mut self.random) {
-                    Ok(weight_left) => (print, weight_left),
-                    Err(count_left) => (owner, count_left),
-                },
-            };
-            cells[place] = pack(owner, count);
-            estimate = estimate.max(if owner == print { count } else { 0 });
-        }
-        estimate
+        let (owner, count) = unpack(cells[best]);
+        let (owner, count) = if weight == 1 {
+            // The same as below, without a branch that depends on a cell or a draw.
+            let worn = count.saturating_sub(self.decay.wears(count, &mut self.random).into());
+            let taken = select(worn == 0, (print, 1), (owner, worn));
+            select(owner == print, (print, count.saturating_add(1)), taken)
+        } else if weight == 0 {
+            return 0;
+        } else if owner == print {
+            (print, count.saturating_add(weight))
+        } else {
+            let worn = self.decay.wear_down(count, weight, &mut self.random);
+            worn.map_or_else(|count_left| (owner, count_left), |weight_left| (print, weight_left))
+        };
+        cells[best] = pack(owner, count);
+        select(owner == print, count, 0)
     }
 
     /// Tells `answer` each item's estimate, which is not above its true count unless two items

@@ -1,19 +1,11 @@
 use ironbloom_core::Error;
-use ironbloom_core::count_min::{CountMin, OnOverflow, Outcome, Weighted, dimensions};
+use ironbloom_core::count_min::{CountMin, Outcome, Weighted, dimensions};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::*;
 
-pub fn increment(
-    sketch: &mut CountMin,
-    items: &[Vec<u8>],
-    by: impl IntoIterator<Item = i64>,
-) -> Vec<Outcome> {
-    let mut outcomes = Vec::new();
-    sketch.increment(slices(items).zip(by), &|| OnOverflow::Refuse, |block| outcomes.extend(block));
-    outcomes
-}
+const FULL: i128 = u32::MAX as i128;
 
 fn query(sketch: &CountMin, items: &[Vec<u8>]) -> Vec<u32> {
     let mut counts = Vec::new();
@@ -36,13 +28,17 @@ proptest! {
         let outcomes = increment(&mut sketch, &items, steps.iter().map(|step| step.1));
         let cells = |item| (0..depth).map(move |row| (row * width + murmur2::murmur2(item, row) % width) as usize);
         for ((item, (_, by)), outcome) in items.iter().zip(&steps).zip(outcomes) {
-            let after: Vec<_> = cells(item).map(|cell| model[cell] + i128::from(*by)).collect();
-            let expected = match (*after.iter().min().unwrap(), *after.iter().max().unwrap()) {
-                (..0, _) => Outcome::Underflow,
-                (_, 0x1_0000_0000..) => Outcome::Overflow,
-                (least, _) => {
-                    cells(item).zip(after).for_each(|(cell, count)| model[cell] = count);
-                    Outcome::Estimate(least as u32)
+            let least = |model: &[i128]| cells(item).map(|cell| model[cell]).min().unwrap();
+            let expected = match least(&model) + i128::from(*by) {
+                ..0 => Outcome::Underflow,
+                0x1_0000_0000.. => Outcome::Overflow,
+                _ => {
+                    for cell in cells(item) {
+                        if model[cell] < FULL {
+                            model[cell] = FULL.min(model[cell] + i128::from(*by));
+                        }
+                    }
+                    Outcome::Estimate(least(&model) as u32)
                 }
             };
             prop_assert_eq!(outcome, expected);
@@ -85,4 +81,25 @@ fn a_merge_is_exact_or_changes_nothing() {
     assert_eq!(merge(&[1, -1]), (Err(Error::Overflow), vec![6, 12, 2]));
     assert_eq!(merge(&[1 << 29, 0]), (Err(Error::Overflow), vec![6, 12, 2]));
     assert_eq!(merge(&[1, i64::MAX, 1 - i64::MAX]), (Ok(()), vec![7, 12, 5]));
+}
+
+#[test]
+fn a_full_counter_drops_nobodys_count() {
+    let (width, depth) = dimensions(0.001, 0.01);
+    let mut sketch = CountMin::new(width, depth, FREE).unwrap();
+    let (huge, small) = (counters(0..20), counters(20..2020));
+    let outcomes = [
+        increment(&mut sketch, &huge, [4_294_967_000; 20]),
+        increment(&mut sketch, &small, [1500; 2000]),
+        increment(&mut sketch, &small, [-500; 2000]),
+    ];
+    assert!(outcomes.concat().iter().all(|outcome| matches!(outcome, Outcome::Estimate(_))));
+    let mut taken = CountMin::new(width, depth, FREE).unwrap();
+    increment(&mut taken, &small, [400; 2000]);
+    for left in [1000, 600] {
+        assert!(query(&sketch, &huge).iter().all(|&estimate| estimate >= 4_294_967_000));
+        assert!(query(&sketch, &small).iter().all(|&estimate| estimate >= left));
+        let own = Weighted { sketch: None, weight: 1 };
+        sketch.merge(&[own, Weighted { sketch: Some(&taken), weight: -1 }]).unwrap();
+    }
 }

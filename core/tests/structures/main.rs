@@ -3,74 +3,14 @@
 mod bloom;
 mod bloom_rates;
 mod bulk;
+#[path = "../common/mod.rs"]
+mod common;
 mod count_min;
 mod cuckoo;
 mod decoding;
-mod golden;
 mod merge;
-mod samples;
 mod t_digest;
 mod top_k;
 mod window;
 
-use std::ops::Range;
-
-use ironbloom_core::Value;
-use ironbloom_core::bloom::Bloom;
-use ironbloom_core::budget::Ceiling;
-use ironbloom_core::cuckoo::{Adding, Cuckoo, Outcome};
-use proptest::test_runner::{Config, RngSeed};
-
-const FREE: &Ceiling = &Ceiling::FORMAT;
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-/// Decimal counters, the least random items there are.
-fn counters(numbers: Range<u64>) -> Vec<Vec<u8>> {
-    numbers.map(|number| number.to_string().into_bytes()).collect()
-}
-
-fn slices(items: &[Vec<u8>]) -> impl Iterator<Item = &[u8]> {
-    items.iter().map(Vec::as_slice)
-}
-
-fn reloaded<T: Value>(value: &T) -> T {
-    value.try_clone(FREE).unwrap()
-}
-
-fn ones(answers: &[bool]) -> usize {
-    answers.iter().filter(|&&answer| answer).count()
-}
-
-/// Asserts that `hits` in `trials` is within four standard errors above `rate`.
-#[track_caller]
-fn assert_rate(hits: usize, trials: usize, rate: f64, what: impl std::fmt::Debug) {
-    let expected = rate * trials as f64;
-    assert!(hits as f64 <= expected + 4.0 * expected.sqrt() + 1.0, "{hits} in {trials}: {what:?}");
-}
-
-/// Whether each item that went in was new.
-fn add(filter: &mut Bloom, items: &[Vec<u8>]) -> Vec<bool> {
-    let mut new = Vec::new();
-    filter.add(slices(items), FREE, |block| new.extend(block));
-    new
-}
-
-fn found_at(filter: &Bloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
-    let mut found = Vec::new();
-    filter.may_contain(slices(items), &|| now, |block| found.extend(block));
-    found
-}
-
-fn found(filter: &Bloom, items: &[Vec<u8>]) -> usize {
-    ones(&found_at(filter, items, 0))
-}
-
-fn insert(filter: &mut Cuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Outcome> {
-    let (adding, mut outcomes) =
-        (Adding { if_absent, may_grow: &|_| true, budget: FREE }, Vec::new());
-    filter.add(slices(items), adding, |block| outcomes.extend(block));
-    outcomes
-}
+use common::*;

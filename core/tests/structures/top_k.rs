@@ -67,3 +67,34 @@ fn the_default_size_finds_the_top_of_a_zipf_stream() {
         assert!(right as u32 * 100 >= k * 95, "{right} of the top {k}");
     }
 }
+
+#[test]
+fn an_item_with_over_two_in_k_of_the_weight_is_listed_whenever_it_comes() {
+    let (items, mut random) = (counters(0..1_000_000), fastrand::Rng::with_seed(5));
+    for case in 0..400 {
+        let k = random.choice([3, 4, 10, 10, 30, 100]).unwrap();
+        let mut increment = || random.choice([1_u32, 2, 30, 1500, 100_000]).unwrap();
+        let (early_increment, late_increment) = (increment(), u64::from(increment()));
+        let (early, late) =
+            (k as usize * random.usize(1..60), random.usize(1..=(k as usize - 1) / 2));
+        let first = random.usize(..items.len() - early - late);
+        let (early, late) = items[first..][..early + late].split_at(early);
+
+        // Each late item ends with just over 2/k, and they take turns.
+        let early_weight = early.len() as u64 * u64::from(early_increment);
+        let each = 2 * early_weight / (u64::from(k) - 2 * late.len() as u64) + 1;
+        let late_increment = late_increment.max(each / 3000).min(100_000);
+        let turns = each.div_ceil(late_increment) as usize * late.len();
+        let mut pairs: Vec<_> = slices(early).map(|item| (item, early_increment)).collect();
+        pairs.extend(late.iter().cycle().take(turns).map(|item| (&**item, late_increment as u32)));
+        match case % 4 {
+            0 => pairs.reverse(),
+            1 => random.shuffle(&mut pairs),
+            _ => {}
+        }
+
+        let mut top = TopK::new(Params::for_k(k), FREE).unwrap();
+        top.add(&pairs, &mut |_| {});
+        top.lists(slices(late), |listed| assert!(!listed.contains(&false), "case {case}"));
+    }
+}

@@ -6,7 +6,7 @@ use ironbloom_core::top_k::{self, TopK};
 use ironbloom_core::transfer::{self, Chunked, Partial};
 use ironbloom_core::{Layout, bloom, cuckoo};
 
-use crate::*;
+use super::*;
 
 /// Tells a forged size from a real one quickly.
 pub const TIGHT: &Ceiling = &Ceiling { bytes: 1 << 20, limit: "a test" };
@@ -63,7 +63,7 @@ impl<T: Chunked + Exercise> Exercise for Partial<T> {
 
 impl Exercise for CountMin {
     fn exercise(&mut self) {
-        count_min::increment(self, &counters(0..50), -10..);
+        increment(self, &counters(0..50), -10..);
         self.query(slices(&counters(0..50)), |_| {});
         let _ = self.merge(&[ironbloom_core::count_min::Weighted { sketch: None, weight: 2 }]);
     }

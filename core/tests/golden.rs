@@ -1,4 +1,9 @@
-//! The bytes of every format. A file in `golden/` never changes: a new version gets a new file.
+//! The bytes of every format. A released file in `golden/` never changes. If the same calls come
+//! to build other bytes, it takes the release's name and must still load.
+//!
+//! This is a program of its own, because it switches the vector path of its whole process.
+
+mod common;
 
 use std::fs;
 use std::path::PathBuf;
@@ -6,8 +11,8 @@ use std::path::PathBuf;
 use ironbloom_core::codec::{Field, Fields};
 use ironbloom_core::cpu::VectorPath;
 
-use crate::samples::{Exercise, Visitor, visit_all};
-use crate::*;
+use crate::common::samples::{Exercise, Visitor, visit_all};
+use crate::common::*;
 
 /// A field a line: `u` and a number, `d` and a double, or `s` and hexadecimal bytes.
 fn spell(fields: Fields) -> String {
@@ -45,6 +50,12 @@ impl Visitor for Compare {
         assert!(built == golden, "{file} differs on the {:?} path", VectorPath::active());
         let loaded = T::load(value.format(), &mut parse(&golden), FREE).unwrap();
         assert_eq!(loaded.digest(), value.digest(), "{file}");
+
+        // What an earlier release built from the same calls, where that differs.
+        if let Ok(earlier) = fs::read_to_string(path.with_extension("0.1.0.txt")) {
+            let loaded = T::load(value.format(), &mut parse(&earlier), FREE).unwrap();
+            assert!(spell(loaded.fields()) == earlier, "{file} of 0.1.0 is not saved as it was");
+        }
     }
 }
 

@@ -1,0 +1,80 @@
+//! What the test programs share. Each uses a part of it.
+
+#![allow(dead_code)]
+
+pub mod samples;
+
+use ironbloom_core::count_min;
+pub use std::ops::Range;
+
+pub use ironbloom_core::Value;
+pub use ironbloom_core::bloom::Bloom;
+pub use ironbloom_core::budget::Ceiling;
+pub use ironbloom_core::cuckoo::{Adding, Cuckoo, Outcome};
+use proptest::test_runner::{Config, RngSeed};
+
+pub const FREE: &Ceiling = &Ceiling::FORMAT;
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// Decimal counters, the least random items there are.
+pub fn counters(numbers: Range<u64>) -> Vec<Vec<u8>> {
+    numbers.map(|number| number.to_string().into_bytes()).collect()
+}
+
+pub fn slices(items: &[Vec<u8>]) -> impl Iterator<Item = &[u8]> {
+    items.iter().map(Vec::as_slice)
+}
+
+pub fn reloaded<T: Value>(value: &T) -> T {
+    value.try_clone(FREE).unwrap()
+}
+
+pub fn ones(answers: &[bool]) -> usize {
+    answers.iter().filter(|&&answer| answer).count()
+}
+
+/// Asserts that `hits` in `trials` is within four standard errors above `rate`.
+#[track_caller]
+pub fn assert_rate(hits: usize, trials: usize, rate: f64, what: impl std::fmt::Debug) {
+    let expected = rate * trials as f64;
+    assert!(hits as f64 <= expected + 4.0 * expected.sqrt() + 1.0, "{hits} in {trials}: {what:?}");
+}
+
+/// Whether each item that went in was new.
+pub fn add(filter: &mut Bloom, items: &[Vec<u8>]) -> Vec<bool> {
+    let mut new = Vec::new();
+    filter.add(slices(items), FREE, |block| new.extend(block));
+    new
+}
+
+pub fn found_at(filter: &Bloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
+    let mut found = Vec::new();
+    filter.may_contain(slices(items), &|| now, |block| found.extend(block));
+    found
+}
+
+pub fn found(filter: &Bloom, items: &[Vec<u8>]) -> usize {
+    ones(&found_at(filter, items, 0))
+}
+
+pub fn insert(filter: &mut Cuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Outcome> {
+    let (adding, mut outcomes) =
+        (Adding { if_absent, may_grow: &|_| true, budget: FREE }, Vec::new());
+    filter.add(slices(items), adding, |block| outcomes.extend(block));
+    outcomes
+}
+
+pub fn increment(
+    sketch: &mut count_min::CountMin,
+    items: &[Vec<u8>],
+    by: impl IntoIterator<Item = i64>,
+) -> Vec<count_min::Outcome> {
+    let mut outcomes = Vec::new();
+    sketch.increment(slices(items).zip(by), &|| count_min::OnOverflow::Refuse, |block| {
+        outcomes.extend(block)
+    });
+    outcomes
+}
