@@ -3,7 +3,7 @@
 use super::chain::Chain;
 use super::native::{Extras, Lines, MAX_ROUNDS, Native};
 use super::sub_filter::SubFilter;
-use super::window::{GENERATIONS, Generation, LATEST, Window};
+use super::window::{GENERATIONS, Generation, LATEST, MOST_GENERATIONS, Window};
 use super::{Bloom, Kind, MAX_ERROR, MAX_WINDOW_SECONDS, any_kind};
 use crate::budget::{Budget, MAX_VALUE_BYTES};
 use crate::codec::{Magic, Reader, Sink, Source, Writer};
@@ -18,6 +18,7 @@ const MAGIC: Magic = Magic { letters: *b"IBLOOM", version: 1 };
 const HAS_KEY: u8 = 1;
 const HAS_TIGHTENING: u8 = 2;
 const HAS_WINDOW: u8 = 4;
+const IS_IRREGULAR: u8 = 8;
 
 impl Value for Bloom {
     const FORMATS: &'static [Format] =
@@ -49,7 +50,7 @@ impl Value for Bloom {
     fn relocate(&mut self, mover: &mut Mover) {
         if let Kind::Window(window) = &mut self.0 {
             // A stand-in, because a box can only be moved by value.
-            let boxed = std::mem::replace(window, Box::new(Window::empty(0, 0)));
+            let boxed = std::mem::replace(window, Box::new(Window::empty(0.0, 0, 0)));
             *window = mover.boxed(boxed);
         }
         any_kind!(&mut self.0, filter => filter.relocate(mover));
@@ -72,9 +73,14 @@ impl Chunked for Bloom {
                 header.0
             }
             Kind::Window(window) => {
-                let mut header = write_plan(window.plan(), HAS_WINDOW);
+                let flags = HAS_WINDOW | if window.is_irregular() { IS_IRREGULAR } else { 0 };
+                let plan = window.plan().with_error(window.generation_error);
+                let mut header = write_plan(&plan, flags);
                 header.u32(window.seconds).u64(window.capacity).u8(window.generations.len() as u8);
-                for Generation { chain, start, renewed } in &window.generations {
+                for Generation { chain, start, renewed, .. } in &window.generations {
+                    if flags & IS_IRREGULAR != 0 {
+                        header.f64(chain.plan.error);
+                    }
                     write_chain(header.u64(*start).u64(*renewed), chain);
                 }
                 header.0
@@ -130,13 +136,13 @@ fn write_chain(header: &mut Writer, chain: &Chain<Native>) {
 fn decode(header: &[u8], supply: &mut Supply) -> Result<Bloom> {
     let mut header = MAGIC.reader(header)?;
     let flags = header.u8()?;
-    if flags & !(HAS_KEY | HAS_TIGHTENING | HAS_WINDOW) != 0 {
+    if flags & !(HAS_KEY | HAS_TIGHTENING | HAS_WINDOW | IS_IRREGULAR) != 0 {
         return Err(Error::unsupported(format!("a Bloom filter with flags {flags}")));
     }
     let plan = read_plan(&mut header, flags)?;
     let kind = match flags & HAS_WINDOW {
         0 => Kind::Native(read_chain(&mut header, plan, supply)?),
-        _ => Kind::Window(Box::new(read_window(&mut header, &plan, supply)?)),
+        _ => Kind::Window(Box::new(read_window(&mut header, &plan, flags, supply)?)),
     };
     header.finish().map(|()| Bloom(kind))
 }
@@ -169,20 +175,27 @@ fn read_chain(header: &mut Reader, plan: Native, supply: &mut Supply) -> Result<
     })
 }
 
-fn read_window(header: &mut Reader, plan: &Native, supply: &mut Supply) -> Result<Window> {
+fn read_window(
+    header: &mut Reader,
+    plan: &Native,
+    flags: u8,
+    supply: &mut Supply,
+) -> Result<Window> {
     let (seconds, capacity, count) = (header.u32()?, header.u64()?, usize::from(header.u8()?));
+    let is_irregular = flags & IS_IRREGULAR != 0;
+    let most = if is_irregular { MOST_GENERATIONS } else { GENERATIONS };
     ensure((1..=MAX_WINDOW_SECONDS).contains(&seconds), "the window is out of range")?;
     ensure((1..=MAX_CAPACITY).contains(&capacity), "the capacity is out of range")?;
-    ensure((1..=GENERATIONS).contains(&count), "the number of generations is out of range")?;
-    let mut window = Window::empty(seconds, capacity);
-    let mut earliest = 0;
-    for _ in 0..count {
+    ensure((1..=most).contains(&count), "the number of generations is out of range")?;
+    let mut window = Window::empty(plan.error, seconds, capacity);
+    for serial in 0..count as u64 {
+        let error = if is_irregular { header.f64()? } else { plan.error };
+        ensure(error > 0.0 && error <= plan.error, "a generation's error is out of range")?;
         let (start, renewed) = (header.u64()?, header.u64()?);
-        let chain = read_chain(header, plan.clone(), supply)?;
-        ensure((earliest..=LATEST).contains(&start), "a generation's time is out of range")?;
+        let chain = read_chain(header, plan.with_error(error), supply)?;
+        ensure(start <= LATEST, "a generation's time is out of range")?;
         ensure(renewed <= chain.items(), "more items are renewed than were added")?;
-        window.generations.push(Generation { chain, start, renewed });
-        earliest = start;
+        window.generations.push(Generation { chain, start, renewed, serial });
     }
     Ok(window)
 }

@@ -210,6 +210,14 @@ impl Bloom {
         }
     }
 
+    /// Frees what a window no longer needs at `now`, and tells whether there was any.
+    pub fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
+        match &mut self.0 {
+            Kind::Window(window) => window.free_expired(now, budget),
+            _ => Err(Error::invalid("the filter has no WINDOW")),
+        }
+    }
+
     #[inline]
     pub fn window_seconds(&self) -> Option<u32> {
         if let Kind::Window(window) = &self.0 { Some(window.seconds) } else { None }

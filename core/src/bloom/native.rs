@@ -63,6 +63,10 @@ impl Native {
         Self { error, expansion, extras: (extras != Extras::default()).then(|| extras.into()) }
     }
 
+    pub fn with_error(&self, error: f64) -> Self {
+        Self { error, ..self.clone() }
+    }
+
     pub fn extras(&self) -> Extras {
         self.extras.as_deref().copied().unwrap_or_default()
     }

@@ -4,12 +4,16 @@
 //! that. So an item is found for at least a window after its latest add, is gone after four
 //! thirds of one, and at most four generations are alive, each with a quarter of the error budget.
 //!
+//! A generation expires by the clock that began it, as a key does. So one that a clock set back
+//! finds in the future stays until that time has come and gone, and newer ones take their turns
+//! beside it, within what it leaves of the error budget.
+//!
 //! Invariant: only `rotate` looks at the time when changing anything. Adds go to the newest
 //! generation whatever the time is, so replaying the same rotations and adds gives the same bytes.
 
 use super::chain::{Chain, Plan, Progress, sift};
 use super::native::Native;
-use super::{Bloom, Params, Stage, any_errs};
+use super::{Bloom, MIN_NATIVE_ERROR, Params, Stage, any_errs};
 use crate::batch::{BLOCK, Selection};
 use crate::budget::Budget;
 use crate::cpu::dispatch;
@@ -18,6 +22,8 @@ use crate::{Error, MAX_CAPACITY, Result};
 
 const SPANS: u64 = 3;
 pub(super) const GENERATIONS: usize = SPANS as usize + 1;
+/// With those that a clock set back has left in the future.
+pub(super) const MOST_GENERATIONS: usize = 4 * GENERATIONS;
 /// A steady rate may be 10% above the capacity, and arrive unevenly, without causing growth.
 const HEADROOM: f64 = 1.12;
 /// Sums of a time and a lifetime cannot overflow.
@@ -31,10 +37,15 @@ pub(super) struct Generation {
     pub start: u64,
     /// Its items that a later generation has taken too, so that they are counted once.
     pub renewed: u64,
+    /// Tells it from the others while a dump runs. It is not saved.
+    pub serial: u64,
 }
 
-/// Invariant: one to `GENERATIONS` generations, oldest first, all of the same plan.
+/// Invariant: one to `MOST_GENERATIONS` generations, in the order in which they began. Their plans
+/// differ in nothing but the error.
 pub(super) struct Window {
+    /// What a generation usually gets: a quarter of the asked rate.
+    pub generation_error: f64,
     pub seconds: u32,
     /// The distinct items expected in a window.
     pub capacity: u64,
@@ -42,18 +53,25 @@ pub(super) struct Window {
 }
 
 impl Window {
-    const BOXED: usize =
-        charged(size_of::<Self>()) + charged(GENERATIONS * size_of::<Generation>());
-
     pub fn new(params: &Params, supply: &mut Supply) -> Result<Self> {
         let plan = Native::new(&Params { error: params.error / GENERATIONS as f64, ..*params });
-        let mut window = Self::empty(params.window_seconds.unwrap_or(1), params.capacity);
+        let seconds = params.window_seconds.unwrap_or(1);
+        let mut window = Self::empty(plan.error, seconds, params.capacity);
         window.generations.push(window.generation(plan, 0, supply)?);
         Ok(window)
     }
 
-    pub fn empty(seconds: u32, capacity: u64) -> Self {
-        Self { seconds, capacity, generations: Vec::with_capacity(GENERATIONS) }
+    pub fn empty(generation_error: f64, seconds: u32, capacity: u64) -> Self {
+        Self { generation_error, seconds, capacity, generations: Vec::with_capacity(GENERATIONS) }
+    }
+
+    /// The bytes beside the chains.
+    fn overhead(&self) -> usize {
+        charged(size_of::<Self>()) + charged(self.generations.capacity() * size_of::<Generation>())
+    }
+
+    fn next_serial(&self) -> u64 {
+        self.generations.last().map_or(0, |newest| newest.serial + 1)
     }
 
     fn generation(&self, plan: Native, start: u64, supply: &mut Supply) -> Result<Generation> {
@@ -63,7 +81,8 @@ impl Window {
             // Without growth, it must have room for a whole window's items arriving at once.
             None => self.capacity,
         };
-        Ok(Generation { chain: plan.chain(capacity, supply)?, start, renewed: 0 })
+        let chain = plan.chain(capacity, supply)?;
+        Ok(Generation { chain, start, renewed: 0, serial: self.next_serial() })
     }
 
     fn span(&self) -> u64 {
@@ -79,47 +98,89 @@ impl Window {
         self.newest().start / self.span()
     }
 
-    /// The generations that have not expired.
-    fn live(&self, now: u64) -> &[Generation] {
+    /// Whether each generation is still alive.
+    fn liveness(&self, now: u64) -> [bool; MOST_GENERATIONS] {
         let lifetime = self.span() + u64::from(self.seconds) * 1000;
-        let expired = self.generations.iter().take_while(|old| old.start + lifetime <= now).count();
-        &self.generations[expired..]
+        let (mut alive, mut latest) = ([false; MOST_GENERATIONS], 0);
+        for (alive, &Generation { start, .. }) in alive.iter_mut().zip(&self.generations) {
+            latest = latest.max(start);
+            // A clock that was set back may have been corrected just now. What was added in
+            // between is then no older than what came before it.
+            let is_corrected = start != EXPIRED && (latest..latest + lifetime).contains(&now);
+            *alive = now < start + lifetime || is_corrected;
+        }
+        alive
+    }
+
+    fn live(&self, now: u64) -> impl DoubleEndedIterator<Item = &Generation> {
+        let both = self.generations.iter().zip(self.liveness(now));
+        both.filter_map(|(generation, is_alive)| is_alive.then_some(generation))
+    }
+
+    fn keep_only(&mut self, alive: [bool; MOST_GENERATIONS]) {
+        let mut alive = alive.into_iter();
+        self.generations.retain(|_| alive.next() == Some(true));
     }
 
     pub fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
         if now > LATEST {
             return Err(Error::invalid("the time is out of range"));
         }
-        let start = self.newest().start;
-        if now < start {
-            // The clock was set back. Taking it that no time has passed loses no item.
-            for generation in &mut self.generations {
-                generation.start = generation.start.saturating_sub(start - now);
-            }
+        let (start, mut alive) = (self.newest().start, self.liveness(now));
+        if (start..start + self.span()).contains(&now) {
+            return Ok(self.mark_expired(alive));
+        }
+        let is_unused = self.newest().chain.items() == 0 && now > start;
+        let last = self.generations.len() - 1;
+        if is_unused {
+            (self.generations[last].serial, alive[last]) = (self.next_serial(), true);
+            self.generations[last].start = now;
+        } else if let Some(error) = self.error_left(now) {
+            let live: usize = self.live(now).map(|generation| generation.chain.memory()).sum();
+            let budget = &Replacing { budget, freed: chains_memory(&self.generations) - live };
+            let supply = &mut Supply::zeroed(budget, Bloom::BOXED + self.memory());
+            let newest = self.generation(self.plan().with_error(error), now, supply)?;
+            self.keep_only(alive);
+            self.generations.push(newest);
             return Ok(true);
-        }
-        let expired = self.generations.len() - self.live(now).len();
-        if now < start + self.span() {
-            // They are freed when the next generation begins, which keeps the memory flat.
-            let expired = &mut self.generations[..expired];
-            let changed = expired.iter().any(|old| old.start != EXPIRED);
-            expired.iter_mut().for_each(|old| old.start = EXPIRED);
-            return Ok(changed);
-        }
-        let newest = if self.newest().chain.items() == 0 {
-            Generation { start: now, ..self.generations.pop().expect("a window is never empty") }
+        } else if now > start {
+            // No further generation fits, so the newest goes on, and keeps its items for longer.
+            (self.generations[last].start, alive[last]) = (now, true);
         } else {
-            let freed: usize =
-                self.generations[..expired].iter().map(|old| old.chain.memory()).sum();
-            let held = Bloom::BOXED + self.memory();
-            let budget = &Replacing { budget, freed };
-            self.generation(self.plan().clone(), now, &mut Supply::zeroed(budget, held))?
-        };
-        // Only forged times leave more than `SPANS` others alive.
-        let surplus = self.generations.len().saturating_sub(SPANS as usize);
-        self.generations.drain(..expired.max(surplus).min(self.generations.len()));
-        self.generations.push(newest);
+            return Ok(self.mark_expired(alive));
+        }
+        self.keep_only(alive);
         Ok(true)
+    }
+
+    /// They are freed when the next generation begins, which keeps the memory flat.
+    fn mark_expired(&mut self, alive: [bool; MOST_GENERATIONS]) -> bool {
+        let mut changed = false;
+        for (old, _) in self.generations.iter_mut().zip(alive).filter(|(_, is_alive)| !is_alive) {
+            changed |= std::mem::replace(&mut old.start, EXPIRED) != EXPIRED;
+        }
+        changed
+    }
+
+    /// The error that a generation beginning now may have, if there is room for one.
+    fn error_left(&self, now: u64) -> Option<f64> {
+        let others = self.live(now).count();
+        if others < GENERATIONS {
+            return Some(self.generation_error);
+        }
+        let spent: f64 = self.live(now).map(|generation| generation.chain.current_error()).sum();
+        let error = (self.error() - spent) / GENERATIONS as f64;
+        (others < MOST_GENERATIONS && error >= MIN_NATIVE_ERROR / 1000.0).then_some(error)
+    }
+
+    /// Frees what has expired, and tells whether there was any. It takes no more than it frees.
+    pub fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
+        let (count, alive) = (self.generations.len(), self.liveness(now.min(LATEST)));
+        if !alive[count - 1] {
+            return self.rotate(now, budget);
+        }
+        self.keep_only(alive);
+        Ok(self.generations.len() < count)
     }
 
     pub fn may_contain(&self, block: &[&[u8]], now: u64, found: &mut [bool]) {
@@ -128,7 +189,7 @@ impl Window {
             || {
                 let hashes = &self.newest().chain.hashed(block);
                 let open = &mut Selection::all(block.len());
-                for generation in self.live(now).iter().rev() {
+                for generation in self.live(now).rev() {
                     sift(&generation.chain.subs, hashes, open, found);
                 }
             },
@@ -139,15 +200,16 @@ impl Window {
         dispatch(
             #[inline(always)]
             || {
+                let overhead = Bloom::BOXED + self.overhead();
                 let (newest, older) = self.generations.split_last_mut().expect("never empty");
                 let hashes = &newest.chain.hashed(block);
-                let beside = || Bloom::BOXED + Self::BOXED + chains_memory(older);
+                let beside = || overhead + chains_memory(older);
                 let progress = newest.chain.add_hashes(hashes, new, budget, &beside);
 
                 let mut open = Selection::all(block.len());
                 open.retain(|item| new[item]);
                 let seen = &mut [false; BLOCK];
-                for generation in older.iter_mut().rev().take_while(|old| old.start != EXPIRED) {
+                for generation in older.iter_mut().rev().filter(|old| old.start != EXPIRED) {
                     let before = open.len();
                     sift(&generation.chain.subs, hashes, &mut open, seen);
                     let renewed = generation.renewed + (before - open.len()) as u64;
@@ -159,20 +221,28 @@ impl Window {
         )
     }
 
+    /// Whether only a clock set back could have made it so.
+    pub fn is_irregular(&self) -> bool {
+        let generations = &self.generations;
+        generations.len() > GENERATIONS
+            || !generations.is_sorted_by_key(|generation| generation.start)
+            || generations.iter().any(|each| each.chain.plan.error != self.generation_error)
+    }
+
     pub fn plan(&self) -> &Native {
         &self.newest().chain.plan
     }
 
     pub fn error(&self) -> f64 {
-        self.plan().error * GENERATIONS as f64
+        self.generation_error * GENERATIONS as f64
     }
 
     pub fn current_error(&self, now: u64) -> f64 {
-        any_errs(self.live(now).iter().map(|generation| generation.chain.current_error()))
+        any_errs(self.live(now).map(|generation| generation.chain.current_error()))
     }
 
     pub fn items(&self, now: u64) -> u64 {
-        self.live(now).iter().map(|generation| generation.chain.items() - generation.renewed).sum()
+        self.live(now).map(|generation| generation.chain.items() - generation.renewed).sum()
     }
 
     pub fn capacity(&self) -> u64 {
@@ -194,7 +264,7 @@ impl Window {
     }
 
     pub fn memory(&self) -> usize {
-        Self::BOXED + chains_memory(&self.generations)
+        self.overhead() + chains_memory(&self.generations)
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &[u8]> {

@@ -133,7 +133,11 @@ pub fn visit_all(visitor: &mut impl Visitor) {
         window.rotate(NOW - 9000 + 3000 * step, FREE).unwrap();
         add(&mut window, batch);
     }
+    let mut set_back = reloaded(&window);
+    set_back.rotate(NOW - 60_000, FREE).unwrap();
+    add(&mut set_back, &items[..20]);
     visitor.visit("bloom-window", window);
+    visitor.visit("bloom-window-set-back", set_back);
 
     fn used<T: Exercise>(mut value: T) -> T {
         value.exercise();

@@ -8,6 +8,8 @@ use crate::*;
 
 const START: u64 = 1_800_000_000_000;
 const WINDOW: u64 = 10_000;
+/// Four thirds of it, rounded up.
+const LIFETIME: u64 = 13_334;
 
 fn window(error: f64, capacity: u64) -> Bloom {
     Bloom::new(Params { window_seconds: Some(10), ..Params::new(error, capacity) }, FREE).unwrap()
@@ -37,7 +39,7 @@ proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn an_item_lasts_a_window_and_is_gone_by_one_and_a_half(
+    fn an_item_lasts_a_window_and_is_gone_by_four_thirds(
         steps in vec((prop_oneof![8 => 0..3000_u64, 1 => 0..40_000_u64], 0..30_u64, any::<bool>()), 1..80),
     ) {
         let (mut filter, mut now, mut latest) = (window(1e-12, 6), START, HashMap::new());
@@ -47,7 +49,7 @@ proptest! {
             let found = found_at(&filter, &items, now);
             for (item, &found) in (0..).zip(&found) {
                 let age = latest.get(&item).map_or(u64::MAX, |added| now - added);
-                prop_assert!(if found { age < WINDOW * 3 / 2 } else { age > WINDOW }, "at an age of {}", age);
+                prop_assert!(if found { age < LIFETIME } else { age > WINDOW }, "at an age of {}", age);
             }
             prop_assert_eq!(filter.items(&|| now) as usize, ones(&found));
             if is_add {
@@ -55,6 +57,32 @@ proptest! {
                 latest.insert(item, now);
                 filter = reloaded(&filter);
             }
+        }
+    }
+
+    /// The model is a key for each item, which every add gives a TTL of one window.
+    #[test]
+    fn whatever_the_clock_does_an_item_lasts_as_a_key_would(
+        steps in vec((prop_oneof![3 => 0..3000_i64, 2 => -30_000..30_000_i64], 0..30_u64, 0..8_u8), 1..150),
+        nonscaling in any::<bool>(),
+    ) {
+        let params = Params { window_seconds: Some(10), nonscaling, ..Params::new(0.01, 30) };
+        let (mut filter, mut now) = (Bloom::new(params, FREE).unwrap(), START);
+        let mut deadlines = HashMap::new();
+        for (jump, item, action) in steps {
+            now = now.saturating_add_signed(jump);
+            deadlines.retain(|_, deadline| *deadline >= now);
+            match action {
+                0 => _ = filter.free_expired(now, FREE).unwrap(),
+                1 => filter = reloaded(&filter),
+                _ => {
+                    prop_assert_eq!(add_at(&mut filter, &counters(item..item + 1), now).len(), 1);
+                    deadlines.insert(item, now + WINDOW);
+                }
+            }
+            let found = found_at(&filter, &counters(0..30), now);
+            prop_assert!(deadlines.keys().all(|&item| found[item as usize]));
+            prop_assert!(filter.current_error(&|| now) <= 0.01);
         }
     }
 }
@@ -101,7 +129,36 @@ fn a_clock_set_back_loses_nothing_and_stops_nothing() {
     assert_eq!(found_at(&filter, &items, earlier), [true, false]);
     add_at(&mut filter, &items[1..], earlier);
     assert_eq!(found_at(&filter, &items, earlier + WINDOW), [true, true]);
-    assert_eq!(found_at(&filter, &items, earlier + WINDOW * 3 / 2), [false, false]);
+    assert_eq!(found_at(&filter, &items, earlier + LIFETIME), [true, false]);
+    // The clock is corrected.
+    assert_eq!(found_at(&filter, &items, START + WINDOW), [true, true]);
+    assert_eq!(found_at(&filter, &items, START + LIFETIME), [false, false]);
+}
+
+#[test]
+fn a_clock_that_stays_behind_keeps_the_rate_and_the_memory_flat() {
+    let (mut filter, mut now, mut next) = (window(0.01, 20_000), START, 0);
+    let steady = flow(&mut filter, (&mut now, &mut next), 22_000, 2).pop().unwrap();
+    now -= 1000 * WINDOW;
+    let memory = flow(&mut filter, (&mut now, &mut next), 22_000, 6);
+    assert!(memory.iter().all(|&bytes| bytes < steady * 5 / 2));
+    assert_eq!(ones(&found_at(&filter, &counters(next - 22_000..next), now)), 22_000);
+    assert_rate(ones(&found_at(&filter, &counters(44_000..144_000), now)), 100_000, 0.01, "gone");
+}
+
+#[test]
+fn what_has_expired_is_freed_without_any_memory_to_spare() {
+    let (mut filter, mut now) = (window(0.01, 5000), START);
+    let mut before = flow(&mut filter, (&mut now, &mut 0), 50_000, 2).pop().unwrap();
+    for wait in [WINDOW / 2, LIFETIME] {
+        assert_eq!(
+            filter.free_expired(now + wait, &Ceiling { bytes: 0, limit: "a test" }),
+            Ok(true)
+        );
+        assert!(filter.memory() < before);
+        before = filter.memory();
+    }
+    assert_eq!(filter.stages().len(), 1);
 }
 
 #[test]
