@@ -39,11 +39,18 @@ fn random_commands_give_the_same_replies_and_bytes() {
             server.pipeline(["FLUSHALL".into(), format!("HELLO {}", 2 + seed % 2)]);
         }
         for (count, command) in Traffic::shared_with_redisbloom(seed).take(6000).enumerate() {
-            assert_eq!(
-                ours.run(&command),
-                theirs.run(&command),
-                "{command:?}, number {count} of seed {seed}"
-            );
+            let replies = [ours.run(&command), theirs.run(&command)];
+            if replies[0] != replies[1] {
+                // We differ on purpose where repeats would grow a nearly empty cuckoo filter.
+                let add = |item| Command::new("CF.ADD").arg(&command.0[1]).arg(item);
+                let again = ours.pipeline(command.0[2..].iter().rev().map(add));
+                let is_refused =
+                    again.iter().any(|reply| reply.to_string().contains("nearly empty"));
+                assert!(is_refused, "{command:?}, number {count} of seed {seed}: {replies:?}");
+                for server in [&mut ours, &mut theirs] {
+                    server.ok(Command::new("DEL").arg(&command.0[1]));
+                }
+            }
             if count % 200 == 199 {
                 assert_same_bytes(&mut ours, &mut theirs);
             }

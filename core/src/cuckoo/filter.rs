@@ -1,5 +1,6 @@
 //! A filter's tables, of any layout: lookups, adds, deletes and growth.
 
+use super::repeats::{MAX_COUNT, one_more};
 use super::table::{Key, Moves, Probe, Table};
 use super::{Adding, Cuckoo, Info, MAX_TABLES, Outcome};
 use crate::batch::{self, BLOCK, Selection};
@@ -7,14 +8,6 @@ use crate::cpu::dispatch;
 use crate::error::ensure;
 use crate::storage::{Few, Supply};
 use crate::{Error, MAX_EXPANSION, Result};
-
-pub(super) const MAX_COUNT: u64 = 1 << 62;
-
-/// Stops where the loader would, so that even a forged count is saved in a form that loads.
-#[inline(always)]
-pub(super) fn one_more(count: u64) -> u64 {
-    MAX_COUNT.min(count + 1)
-}
 
 /// What a layout decides.
 pub(super) trait Scheme: Sized {
@@ -81,6 +74,8 @@ pub(super) struct Filter<S> {
     pub spec: Spec,
     pub items: u64,
     pub deletes: u64,
+    /// Counts the writes, so that a dump notices them. It is not saved.
+    pub changes: u64,
     pub scheme: S,
 }
 
@@ -101,7 +96,7 @@ impl<S: Scheme> Filter<S> {
             tables.push(next(&scheme, position, buckets)?);
             buckets = buckets.saturating_mul(spec.expansion.into());
         }
-        Ok(Self { tables: tables.into(), spec, items: 0, deletes: 0, scheme })
+        Ok(Self { tables: tables.into(), spec, items: 0, deletes: 0, changes: 0, scheme })
     }
 
     /// With `count` tables from `supply`.
@@ -221,6 +216,7 @@ impl<S: Scheme> Filter<S> {
             )?,
         };
         self.items = one_more(self.items);
+        self.changes += 1;
         Ok(changed)
     }
 
@@ -277,16 +273,27 @@ impl<S: Scheme> Filter<S> {
         }
     }
 
+    pub fn slot_count(&self) -> u64 {
+        self.tables.iter().map(|table| table.geometry.slot_count()).sum()
+    }
+
+    /// Whether the parameters and the limit on tables allow another.
+    pub fn check_growth(&self, adding: Adding) -> Result<()> {
+        match self.tables.len() {
+            _ if self.spec.expansion == 0 => Err(Error::Full),
+            MAX_TABLES.. => Err(Error::TooManyTables),
+            tables if tables >= adding.most_tables && !(adding.is_replayed)() => {
+                Err(Error::TooManyTables)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Appends a table with the item in it, and tells its position.
     #[cold]
     pub fn grow_with(&mut self, key: Key, adding: Adding) -> Result<usize> {
         let (position, spec) = (self.tables.len(), self.spec);
-        if spec.expansion == 0 {
-            return Err(Error::Full);
-        }
-        if position >= MAX_TABLES || !(adding.may_grow)(position) {
-            return Err(Error::TooManyTables);
-        }
+        self.check_growth(adding)?;
         let buckets =
             self.tables[position - 1].geometry.buckets.get().saturating_mul(spec.expansion.into());
         let supply = &mut Supply::zeroed(adding.budget, self.memory() + self.tables.overhead(1));
@@ -337,6 +344,7 @@ impl<S: Scheme> Filter<S> {
         if deleted {
             self.items = self.items.saturating_sub(1);
             self.deletes = one_more(self.deletes);
+            self.changes += 1;
             S::after_delete(self);
         }
         deleted

@@ -14,6 +14,7 @@
 //! | `slots`      | Searching slots of any width, and eviction |
 //! | `filter`     | Lookups, adds, deletes and growth over the tables, for any layout |
 //! | `native`     | Our layout: sized for an error rate, with exact counts for repeated items |
+//! | `repeats`    | Those counts |
 //! | `redisbloom` | RedisBloom's layout and encoding |
 //! | `encoding`   | The native header, and which encoding a filter takes |
 
@@ -21,6 +22,7 @@ mod encoding;
 mod filter;
 mod native;
 mod redisbloom;
+mod repeats;
 mod slots;
 mod table;
 
@@ -83,8 +85,10 @@ impl Params {
 pub struct Adding<'a> {
     /// Skip an item that seems to be there.
     pub if_absent: bool,
-    /// Whether a native filter with this many tables may have another.
-    pub may_grow: &'a dyn Fn(usize) -> bool,
+    /// The most tables that a native filter may grow to.
+    pub most_tables: usize,
+    /// Whether another filter has taken these items already. Refusing one would then lose it.
+    pub is_replayed: &'a dyn Fn() -> bool,
     pub budget: &'a dyn Budget,
 }
 
@@ -182,6 +186,7 @@ impl Cuckoo {
 
     /// Moves fingerprints into older tables, and frees the newest ones that this empties.
     pub fn compact(&mut self) {
+        any_kind!(&mut self.0, filter => filter.changes += 1);
         match &mut self.0 {
             Kind::Native(filter) => filter.compact(),
             Kind::RedisBloom(filter) => filter.compact(true),

@@ -17,20 +17,20 @@
 //! growth.
 //!
 //! Copies of one item could fill both of its buckets. So the third copy and later ones are
-//! counted in a map, under the whole hash.
+//! counted in a map, under the whole hash. So is an item for which a table that is not yet full
+//! cannot make room, as happens when many items come twice.
 
 use std::hint::select_unpredictable;
 
-use hashbrown::HashMap;
-
-use super::filter::{Filter, Scheme, Spec, one_more};
+use super::filter::{Filter, Scheme, Spec};
+use super::repeats::Repeats;
 use super::slots::Slots;
 use super::table::{Geometry, Key, MAX_WIDTH, Moves, Probe, Table};
 use super::{Adding, MAX_ERROR, Params};
 use crate::batch::{BLOCK, Selection};
 use crate::divisor::Divisor;
 use crate::hash::{GOLDEN, Hash, fold, reduce, xxh3};
-use crate::storage::{Supply, charged};
+use crate::storage::Supply;
 use crate::{Error, Result};
 
 /// The default rate of the first table, which 12 bits give, and of all of them together.
@@ -40,12 +40,13 @@ const MIN_WIDTH: u8 = 8;
 const COPIES_IN_TABLE: u32 = 2;
 /// The slots of a bucket that an eviction chooses among.
 const LOOKAHEAD: u8 = 4;
+/// The most evictions for one item in a filter with repeats, where long walks are often in vain.
+const STEPS_WITH_REPEATS: u16 = 32;
 
 pub(super) struct Native {
     pub error: f64,
     pub moves: Reflect,
-    /// Invariant: no count is zero.
-    pub repeats: HashMap<Hash, u64>,
+    pub repeats: Repeats,
     /// Only for the stamp, since a compaction resets the count of deletes.
     pub compactions: u64,
 }
@@ -122,13 +123,10 @@ impl Reflect {
 
     #[inline(always)]
     fn place(self, table: &mut Table, probe: Probe, steps: u16) -> bool {
-        // A table that may not grow gets this full, and then nearly every eviction would fail.
-        let is_hopeless = table.used > table.geometry.slot_count() / 50 * 49 + 49;
         let slots = table.slots_mut();
         // A longer walk in a small table only goes round in circles.
         let steps = u64::from(steps).min(8 * slots.buckets.get() + 16) as u16;
-        let is_placed =
-            balance(slots, probe, u32::MAX) || !is_hopeless && slots.evict(self, probe, steps);
+        let is_placed = balance(slots, probe, u32::MAX) || slots.evict(self, probe, steps);
         table.used += u64::from(is_placed);
         is_placed
     }
@@ -189,20 +187,25 @@ impl Scheme for Native {
     /// Fills the newest table with room, so that what deletes free in older ones is used again.
     #[inline(always)]
     fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
-        let Spec { max_iterations, expansion, .. } = filter.spec;
+        let steps = match filter.scheme.has_repeats() {
+            true => filter.spec.max_iterations.min(STEPS_WITH_REPEATS),
+            false => filter.spec.max_iterations,
+        };
+        let mut has_room = false;
         for (position, table) in filter.tables.iter_mut().enumerate().rev() {
-            if room(table) == 0 && expansion > 0 {
+            if room(table) == 0 {
                 continue;
             }
+            has_room = true;
             let probe = table.geometry.probe::<Reflect>(key);
             if table.slots().copies(probe) >= COPIES_IN_TABLE {
                 break;
             }
-            if filter.scheme.moves.place(table, probe, max_iterations) {
+            if filter.scheme.moves.place(table, probe, steps) {
                 return Ok(position);
             }
         }
-        filter.overflow(key, adding)
+        filter.overflow(key, has_room, adding)
     }
 
     /// Prefetches where the evictions that this block is about to need will look.
@@ -230,20 +233,12 @@ impl Scheme for Native {
 
     #[inline(always)]
     fn repeats(&self, key: Key) -> u64 {
-        self.repeats.get(&identity(key)).copied().unwrap_or(0)
+        self.repeats.count(identity(key))
     }
 
     #[inline(always)]
     fn remove_repeat(&mut self, key: Key) -> bool {
-        let Some(count) = self.repeats.get_mut(&identity(key)) else { return false };
-        *count -= 1;
-        if *count == 0 {
-            self.repeats.remove(&identity(key));
-            if self.repeats.is_empty() {
-                self.repeats.shrink_to_fit();
-            }
-        }
-        true
+        self.repeats.decrement(identity(key))
     }
 
     fn error(&self) -> Option<f64> {
@@ -252,13 +247,13 @@ impl Scheme for Native {
 
     #[inline]
     fn memory(&self) -> usize {
-        charged(self.repeats.allocation_size())
+        self.repeats.memory()
     }
 }
 
 impl Native {
     pub fn new(error: f64, base_width: u8) -> Self {
-        Self { error, moves: Reflect { base_width }, repeats: HashMap::new(), compactions: 0 }
+        Self { error, moves: Reflect { base_width }, repeats: Repeats::default(), compactions: 0 }
     }
 
     fn width(&self, bucket_size: u8, position: usize) -> u8 {
@@ -294,21 +289,38 @@ impl Native {
 }
 
 impl Filter<Native> {
-    /// For an item that no table took. A repeat is counted, and only a new item causes growth.
-    fn overflow(&mut self, key: Key, adding: Adding) -> Result<usize> {
-        if let Some(count) = self.scheme.repeats.get_mut(&identity(key)) {
-            *count = one_more(*count);
+    /// For an item that no table took. Only a new item causes growth, and only once all are full.
+    fn overflow(&mut self, key: Key, has_room: bool, adding: Adding) -> Result<usize> {
+        if self.scheme.repeats.increment(identity(key)) {
             return Ok(self.tables.len());
         }
-        if !self.has(key, 0) {
-            return self.grow_with(key, adding);
+        let refusal = match self.check_growth(adding) {
+            // Only items that were chosen to collide get this many.
+            _ if self.scheme.repeats.len() as u64 >= self.slot_count() && has_room => {
+                Some(Error::Full)
+            }
+            _ if has_room => None,
+            Ok(()) if self.has(key, 0) => None,
+            Ok(()) => return self.grow_with(key, adding),
+            // Past its capacity, evictions are slow. Free slots can still be had for nothing.
+            Err(Error::Full) if self.take_free_slot(key) => return Ok(0),
+            // Counting what seems to be a repeat would keep every false positive, without end.
+            Err(refusal) => Some(refusal),
+        };
+        if let Some(refusal) = refusal.filter(|_| !(adding.is_replayed)()) {
+            return Err(refusal);
         }
-        if self.scheme.repeats.len() == self.scheme.repeats.capacity() {
-            adding.budget.admit(self.memory(), self.scheme.memory().max(128))?;
-            self.scheme.repeats.try_reserve(1).map_err(|_| Error::OutOfMemory)?;
-        }
-        self.scheme.repeats.insert(identity(key), 1);
+        let held = self.memory();
+        self.scheme.repeats.insert(identity(key), 1, held, adding.budget)?;
         Ok(self.tables.len())
+    }
+
+    fn take_free_slot(&mut self, key: Key) -> bool {
+        let table = &mut self.tables[0];
+        let probe = table.geometry.probe::<Reflect>(key);
+        let is_placed = balance(table.slots_mut(), probe, COPIES_IN_TABLE);
+        table.used += u64::from(is_placed);
+        is_placed
     }
 
     pub fn compact(&mut self) {

@@ -7,7 +7,6 @@ use super::filter::{Filter, Scheme, Spec};
 use super::slots::Slots;
 use super::table::{Geometry, Key, Moves, Probe, Table};
 use super::{Adding, Params};
-use crate::Result;
 use crate::budget::Budget;
 use crate::codec::{Reader, Sink, Source, Writer, narrow};
 use crate::cpu::dispatch;
@@ -15,8 +14,11 @@ use crate::divisor::Divisor;
 use crate::error::ensure;
 use crate::hash::murmur64;
 use crate::storage::Supply;
+use crate::{Error, Result};
 
 const WIDTH: u8 = 8;
+/// A filter of up to this many slots grows however empty it is, as it would in RedisBloom.
+const SMALL: u64 = 4096;
 
 #[derive(Clone, Copy)]
 pub(super) struct RedisBloom;
@@ -89,8 +91,14 @@ impl Scheme for RedisBloom {
         if slots.evict(Self, slots.probe::<Self>(key), filter.spec.max_iterations) {
             return Ok(newest);
         }
+        if filter.spec.expansion > 0 && filter.is_too_empty(key) && !(adding.is_replayed)() {
+            return Err(Error::CannotGrow(
+                "it is nearly empty, and repeated items fill this one's buckets; use CF.ADDNX, or \
+                 the native layout",
+            ));
+        }
         // RedisBloom applies its limit on tables before a batch, not during one.
-        filter.grow_with(key, Adding { may_grow: &|_| true, ..adding })
+        filter.grow_with(key, Adding { most_tables: usize::MAX, ..adding })
     }
 
     fn after_delete(filter: &mut Filter<Self>) {
@@ -145,6 +153,13 @@ impl RedisBloom {
 }
 
 impl Filter<RedisBloom> {
+    /// Copies of an item can fill its buckets in every table, so a few adds could take any amount
+    /// of memory. An item that is not there yet gets more leeway, since bad luck stops those too.
+    fn is_too_empty(&self, key: Key) -> bool {
+        let slots_an_item = if self.has(key, 0) { 16 } else { 256 };
+        self.items.saturating_mul(slots_an_item).max(SMALL) < self.slot_count()
+    }
+
     pub fn save(&self, sink: &mut dyn Sink) {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
         let counts = [

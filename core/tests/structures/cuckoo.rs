@@ -24,8 +24,13 @@ fn filled(params: Params, count: u64) -> Cuckoo {
 
 #[track_caller]
 fn assert_error(filter: &Cuckoo, rate: f64) {
-    let absent = counters(1 << 40..(1 << 40) + 300_000);
-    assert_rate(found(filter, &absent), absent.len(), rate, filter.info());
+    // Enough that twice the rate could not pass.
+    let (trials, mut hits) = ((100.0 / rate).max(300_000.0) as u64, 0);
+    for first in (0..trials).step_by(10_000) {
+        let absent: Vec<_> = (first..first + 10_000).map(|n| (!n).to_le_bytes()).collect();
+        filter.may_contain(absent.iter().map(|item| &item[..]), |block| hits += ones(block));
+    }
+    assert_rate(hits, trials as usize, rate, filter.info());
 }
 
 prop_compose! {
@@ -143,4 +148,53 @@ fn deletes_make_room_and_compaction_frees_it() {
     assert!(counters(300_000..329_500).iter().all(|item| filter.delete(item)));
     filter.compact();
     assert_eq!((filter.info().tables, found(&filter, &counters(329_500..330_000))), (1, 500));
+}
+
+#[test]
+fn items_that_come_twice_fit_its_capacity() {
+    for (bucket_size, expansion) in [(1, 0), (2, 0), (4, 0), (4, 2), (8, 0)] {
+        let (bucket_size, expansion) = (Some(bucket_size), Some(expansion));
+        let mut filter =
+            Cuckoo::new(Params { bucket_size, expansion, ..native(100_000) }, FREE).unwrap();
+        let items = counters(0..50_000);
+        let in_turn = [&items[..25_000], &items[..25_000]].concat();
+        let in_pairs = items[25_000..].iter().flat_map(|item| [item.clone(), item.clone()]);
+        let all = [in_turn, in_pairs.collect(), items[..5000].to_vec()].concat();
+        assert!(!insert(&mut filter, &all, false).contains(&Outcome::Refused), "{bucket_size:?}");
+        assert_eq!(filter.info().tables, 1);
+        assert!(all.iter().all(|item| filter.delete(item)));
+        assert_eq!(found(&filter, &items), 0);
+    }
+}
+
+#[test]
+fn a_filter_that_may_not_grow_says_that_it_is_full() {
+    for (expansion, most_tables) in [(0, usize::MAX), (2, 1)] {
+        let params = Params { expansion: Some(expansion), error: Some(0.1), ..native(1000) };
+        let (mut filter, items) = (Cuckoo::new(params, FREE).unwrap(), counters(0..100_000));
+        let (empty, mut outcomes) = (filter.memory(), Vec::new());
+        let adding = Adding { if_absent: false, most_tables, is_replayed: &|| false, budget: FREE };
+        filter.add(slices(&items), adding, |block| outcomes.extend_from_slice(block));
+        assert!(!outcomes[..1000].contains(&Outcome::Refused));
+        assert!(filter.info().items < 1200 && filter.memory() < empty + 500);
+
+        // What a primary has taken, its replica must take too.
+        let adding = Adding { is_replayed: &|| true, ..adding };
+        assert_eq!(filter.add(slices(&items[..5000]), adding, |_| {}), None);
+        assert_eq!(found(&filter, &items[..5000]), 5000);
+    }
+}
+
+#[test]
+fn repeats_do_not_blow_up_redisblooms_layout() {
+    let params = Params { expansion: Some(2), ..Params::new(Layout::RedisBloom, 1024) };
+    for (distinct, copies) in [(1, 80), (5, 40), (3000, 4), (3000, 9)] {
+        let mut filter = Cuckoo::new(params, FREE).unwrap();
+        let items = counters(0..distinct).into_iter().flat_map(|item| vec![item; copies]);
+        insert(&mut filter, &items.collect::<Vec<_>>(), false);
+        assert!(filter.memory() < 10_000 + 600 * distinct as usize * copies.min(4), "{distinct}");
+    }
+    let mut replica = Cuckoo::new(params, FREE).unwrap();
+    let adding = Adding { if_absent: false, most_tables: 1, is_replayed: &|| true, budget: FREE };
+    assert_eq!(replica.add([&b"same"[..]; 20].into_iter(), adding, |_| {}), None);
 }
