@@ -163,7 +163,7 @@ pub fn window() {
                 (generation * added / 4..(generation + 1) * added / 4).map(item).collect();
             filter.add(items.iter().map(Vec::as_slice), &Ceiling::FORMAT, |_| {});
         }
-        dump_all(&filter, usize::MAX, |cursor, chunk| {
+        dump_all(&filter, |cursor, chunk| {
             server.ok(Command::new(format!("BF.LOADCHUNK {key} {cursor}")).arg(chunk));
         });
     }

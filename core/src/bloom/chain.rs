@@ -267,14 +267,6 @@ impl<P: Plan> Chain<P> {
         self.subs.memory() + self.plan.memory()
     }
 
-    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
-        self.subs.parts()
-    }
-
-    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        self.subs.parts_mut()
-    }
-
     pub fn relocate(&mut self, mover: &mut Mover) {
         self.plan.relocate(mover);
         self.subs.relocate(mover);

@@ -1,5 +1,8 @@
 //! How a Bloom filter is stored. docs/formats.md describes the bytes.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use super::chain::Chain;
 use super::native::{Extras, Lines, MAX_ROUNDS, Native};
 use super::sub_filter::SubFilter;
@@ -9,8 +12,8 @@ use crate::budget::{Budget, MAX_VALUE_BYTES};
 use crate::codec::{Magic, Reader, Sink, Source, Writer};
 use crate::error::ensure;
 use crate::hash::Hash;
-use crate::storage::{LINE, Mover, Supply};
-use crate::transfer::{Chunked, save_parts};
+use crate::storage::{LINE, Mover, Segments, Supply};
+use crate::transfer::{ArrayId, ArrayInfo, Chunked};
 use crate::{Error, Format, Layout, MAX_CAPACITY, MAX_EXPANSION, Result, Value};
 
 const MAGIC: Magic = Magic { letters: *b"IBLOOM", version: 1 };
@@ -31,7 +34,12 @@ impl Value for Bloom {
     fn save(&self, sink: &mut dyn Sink) {
         match &self.0 {
             Kind::RedisBloom(chain) => chain.save(sink),
-            _ => save_parts(self, sink),
+            _ => {
+                sink.bytes(&self.header());
+                self.sub_filters()
+                    .flat_map(|sub| sub.bits.parts())
+                    .for_each(|part| sink.bytes(part));
+            }
         }
     }
 
@@ -88,26 +96,101 @@ impl Chunked for Bloom {
         }
     }
 
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
-        if MAGIC.starts(header) {
-            return decode(header, supply);
-        }
-        Ok(Self(Kind::RedisBloom(Chain::from_header(header, supply)?)))
+    fn arrays(&self) -> Vec<ArrayInfo> {
+        let describe = |sub: Stored| ArrayInfo { id: sub.id, len: sub.bits.len(), record_len: 1 };
+        self.sub_filters().map(describe).collect()
     }
 
-    fn parts(&self) -> Vec<&[u8]> {
-        any_kind!(&self.0, filter => filter.parts().collect())
+    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)> {
+        let filter = match MAGIC.starts(header) {
+            true => decode(header, supply)?,
+            false => Self(Kind::RedisBloom(Chain::from_header(header, supply)?)),
+        };
+        let arrays = filter.arrays();
+        Ok((filter, arrays))
     }
 
-    fn parts_mut(&mut self) -> Vec<&mut [u8]> {
-        any_kind!(&mut self.0, filter => filter.parts_mut().collect())
+    fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        Some(self.sub_filter(array)?.0.read(range))
     }
 
-    /// Dropping a window's oldest generation shifts the bytes of all the others.
+    fn write(&mut self, array: ArrayId, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.sub_filter_mut(array).0.write(offset, bytes);
+        Ok(())
+    }
+
+    fn items_in(&self, array: ArrayId) -> Option<u64> {
+        Some(self.sub_filter(array)?.1)
+    }
+
+    fn raise_items(&mut self, array: ArrayId, items: u64) {
+        let own = self.sub_filter_mut(array).1;
+        *own = items.clamp(*own, 2 * MAX_CAPACITY);
+    }
+
+    fn recount(&mut self) -> bool {
+        if let Kind::RedisBloom(chain) = &mut self.0 { chain.recount() } else { false }
+    }
+
     fn stamp(&self) -> u64 {
         match &self.0 {
             Kind::Window(window) => window.turn(),
             _ => 0,
+        }
+    }
+}
+
+/// A sub-filter of any layout.
+struct Stored<'a> {
+    id: ArrayId,
+    bits: &'a Segments,
+}
+
+/// An array's id is its generation's serial number, above its place in the chain.
+fn split(ArrayId(id): ArrayId) -> (u64, usize) {
+    (id >> u16::BITS, usize::from(id as u16))
+}
+
+impl Bloom {
+    fn sub_filters(&self) -> Box<dyn Iterator<Item = Stored<'_>> + '_> {
+        fn of<S>(serial: u64, subs: &[SubFilter<S>]) -> impl Iterator<Item = Stored<'_>> {
+            let ids = (serial << u16::BITS..).map(ArrayId);
+            ids.zip(subs).map(|(id, sub)| Stored { id, bits: &sub.bits })
+        }
+        match &self.0 {
+            Kind::Native(chain) => Box::new(of(0, &chain.subs)),
+            Kind::RedisBloom(chain) => Box::new(of(0, &chain.subs)),
+            Kind::Window(window) => Box::new(
+                window.generations.iter().flat_map(|each| of(each.serial, &each.chain.subs)),
+            ),
+        }
+    }
+
+    /// Its bits and its items.
+    fn sub_filter(&self, id: ArrayId) -> Option<(&Segments, u64)> {
+        fn of<S>(subs: &[SubFilter<S>], place: usize) -> Option<(&Segments, u64)> {
+            subs.get(place).map(|sub| (&sub.bits, sub.items))
+        }
+        let (serial, place) = split(id);
+        match &self.0 {
+            Kind::Native(chain) => of(&chain.subs, place),
+            Kind::RedisBloom(chain) => of(&chain.subs, place),
+            Kind::Window(window) => {
+                of(&window.generations.iter().find(|each| each.serial == serial)?.chain.subs, place)
+            }
+        }
+    }
+
+    /// For a filter that is being loaded, whose generations are numbered from 0.
+    fn sub_filter_mut(&mut self, id: ArrayId) -> (&mut Segments, &mut u64) {
+        fn of<S>(sub: &mut SubFilter<S>) -> (&mut Segments, &mut u64) {
+            (&mut sub.bits, &mut sub.items)
+        }
+        let (serial, place) = split(id);
+        match &mut self.0 {
+            Kind::Native(chain) => of(&mut chain.subs[place]),
+            Kind::RedisBloom(chain) => of(&mut chain.subs[place]),
+            Kind::Window(window) => of(&mut window.generations[serial as usize].chain.subs[place]),
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use bitvec::index::BitIdx;
 use bitvec::order::Lsb0;
+use bitvec::view::BitView;
 
 use super::Params;
 use super::chain::{Chain, Plan};
@@ -157,6 +158,12 @@ impl Shape for Bits {
     }
 }
 
+fn count_ones(bytes: &[u8]) -> usize {
+    let (before, words, after) = bytemuck::pod_align_to::<u8, usize>(bytes);
+    let edges = before.view_bits::<Lsb0>().count_ones() + after.view_bits::<Lsb0>().count_ones();
+    edges + words.view_bits::<Lsb0>().count_ones()
+}
+
 /// A bit's mask in its byte.
 #[inline(always)]
 fn select(bit: u64) -> u8 {
@@ -249,6 +256,26 @@ impl Chain<RedisBloom> {
             SubFilter::new(shape, supply)?.with_items(items)
         })?;
         chain.counting(items)
+    }
+
+    /// Raises the last sub-filter's count to what its bits show, where chance cannot explain them.
+    pub fn recount(&mut self) -> bool {
+        let last = self.subs.last_mut().expect("a chain is never empty");
+        let set: usize = last.bits.parts().map(count_ones).sum();
+        let (bits, hashes) = (last.shape.bits() as f64, f64::from(last.shape.hashes()));
+        let load = -libm::log1p(-(set as f64).min(bits - 0.5) / bits);
+        let offered = load * bits / hashes;
+        // Those that met a false positive were not counted.
+        let error_at =
+            |step| last.shape.error_with((offered * (f64::from(step) + 0.5) / 32.0) as u64);
+        let uncounted = offered * (0..32).map(error_at).sum::<f64>() / 32.0;
+        let deviation = (bits * (libm::expm1(load) - load)).sqrt() / hashes + uncounted.sqrt();
+        let items = ((offered - uncounted) as u64).min(last.shape.capacity);
+        let is_too_few = items as f64 > last.items as f64 * 1.001 + 6.0 * deviation + 1.0;
+        if is_too_few {
+            last.items = items;
+        }
+        is_too_few
     }
 
     fn counting(self, items: u64) -> Result<Self> {

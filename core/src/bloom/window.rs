@@ -93,7 +93,7 @@ impl Window {
         self.generations.last().expect("a window is never empty")
     }
 
-    /// Differs after each new generation, since they start at least a span apart.
+    /// Differs after each new generation, as long as they start a span apart.
     pub fn turn(&self) -> u64 {
         self.newest().start / self.span()
     }
@@ -265,14 +265,6 @@ impl Window {
 
     pub fn memory(&self) -> usize {
         self.overhead() + chains_memory(&self.generations)
-    }
-
-    pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
-        self.generations.iter().flat_map(|generation| generation.chain.parts())
-    }
-
-    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        self.generations.iter_mut().flat_map(|generation| generation.chain.parts_mut())
     }
 
     pub fn relocate(&mut self, mover: &mut Mover) {

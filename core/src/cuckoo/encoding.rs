@@ -1,19 +1,30 @@
 //! How a cuckoo filter is stored. docs/formats.md describes the bytes.
 
-use super::filter::{Filter, MAX_COUNT, Spec};
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::filter::{Filter, Spec};
 use super::native::{Native, width_for};
 use super::redisbloom::RedisBloom;
-use super::table::MAX_WIDTH;
+use super::repeats::{ENTRY_BYTES, Repeats};
+use super::table::{MAX_WIDTH, Table};
 use super::{Cuckoo, Kind, MAX_ERROR, MIN_ERROR, any_kind};
-use crate::budget::Budget;
+use crate::budget::{Budget, Ceiling};
 use crate::codec::{Magic, Sink, Source};
 use crate::error::ensure;
-use crate::hash::{GOLDEN, Hash, fold};
+use crate::hash::{GOLDEN, fold};
 use crate::storage::{Mover, Supply};
-use crate::transfer::{Chunked, save_parts};
+use crate::transfer::{ArrayId, ArrayInfo, Chunked};
 use crate::{Format, Layout, Result, Value};
 
 const MAGIC: Magic = Magic { letters: *b"ICUCKO", version: 1 };
+/// The same header, but its repeats follow the tables.
+const MAGIC_OF_MANY_REPEATS: Magic = Magic { version: 2, ..MAGIC };
+const MOST_REPEATS_IN_HEADER: usize = 4096;
+/// A snapshot has this many in each string, which is just under 1 MiB.
+const REPEATS_IN_STRING: usize = 43_690;
+/// The other arrays are the tables, by position.
+const REPEATS: ArrayId = ArrayId(u64::MAX);
 
 impl Value for Cuckoo {
     const FORMATS: &'static [Format] =
@@ -25,17 +36,14 @@ impl Value for Cuckoo {
 
     fn save(&self, sink: &mut dyn Sink) {
         match &self.0 {
-            Kind::Native(_) => save_parts(self, sink),
+            Kind::Native(filter) => filter.save(sink),
             Kind::RedisBloom(filter) => filter.save(sink),
         }
     }
 
     fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
         Ok(Self(match Layout::ALL[format] {
-            Layout::Native => {
-                let header = source.bytes()?;
-                Kind::Native(Native::decode(&header, &mut Supply::stored(source, budget, 0))?)
-            }
+            Layout::Native => Kind::Native(Native::load(source, budget)?),
             Layout::RedisBloom => Kind::RedisBloom(RedisBloom::load(source, budget)?),
         }))
     }
@@ -61,22 +69,54 @@ impl Chunked for Cuckoo {
         any_kind!(&self.0, filter => filter.header())
     }
 
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
-        Ok(Self(match MAGIC.starts(header) {
-            true => Kind::Native(Native::decode(header, supply)?),
-            false => Kind::RedisBloom(RedisBloom::decode(header, supply)?),
-        }))
+    fn arrays(&self) -> Vec<ArrayInfo> {
+        match &self.0 {
+            Kind::Native(filter) => arrays(&filter.tables, filter.repeats_after_tables()),
+            Kind::RedisBloom(filter) => arrays(&filter.tables, 0),
+        }
     }
 
-    fn parts(&self) -> Vec<&[u8]> {
-        any_kind!(&self.0, filter => filter.tables.parts().collect())
+    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)> {
+        let (kind, repeats) = if MAGIC.starts(header) {
+            let (filter, repeats) = Native::decode(header, supply)?;
+            (Kind::Native(filter), repeats)
+        } else {
+            (Kind::RedisBloom(RedisBloom::decode(header, supply)?), 0)
+        };
+        let arrays = any_kind!(&kind, filter => arrays(&filter.tables, repeats));
+        Ok((Self(kind), arrays))
     }
 
-    fn parts_mut(&mut self) -> Vec<&mut [u8]> {
-        any_kind!(&mut self.0, filter => filter.tables.parts_mut().collect())
+    fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        Some(match &self.0 {
+            Kind::Native(filter) if array == REPEATS => filter
+                .scheme
+                .repeats
+                .encode(range.start / ENTRY_BYTES..range.end / ENTRY_BYTES)
+                .into(),
+            kind => any_kind!(kind, filter => filter.tables[array.0 as usize].array.read(range)),
+        })
+    }
+
+    fn write(&mut self, array: ArrayId, offset: usize, bytes: &[u8]) -> Result<()> {
+        match &mut self.0 {
+            Kind::Native(Filter { scheme: Native { repeats, .. }, .. }) if array == REPEATS => {
+                ensure(offset == repeats.len() * ENTRY_BYTES, "some repeats are missing")?;
+                // The header was checked against the limits, with all of them.
+                repeats.decode(bytes, &Ceiling::FORMAT)?;
+            }
+            kind => {
+                any_kind!(kind, filter => filter.tables[array.0 as usize].array.write(offset, bytes))
+            }
+        }
+        Ok(())
     }
 
     /// Any write may move a fingerprint from a chunk not yet given into one that has been.
+    fn rearrangements(&self) -> Option<u64> {
+        Some(any_kind!(&self.0, filter => filter.changes))
+    }
+
     fn stamp(&self) -> u64 {
         match &self.0 {
             Kind::Native(filter) => filter.stamp(),
@@ -85,9 +125,33 @@ impl Chunked for Cuckoo {
     }
 }
 
+fn arrays(tables: &[Table], repeats: usize) -> Vec<ArrayInfo> {
+    let table = |(id, table): (u64, &Table)| ArrayInfo {
+        id: ArrayId(id),
+        len: table.array.len(),
+        record_len: 1,
+    };
+    let repeats = ArrayInfo { id: REPEATS, len: repeats * ENTRY_BYTES, record_len: ENTRY_BYTES };
+    (0..).zip(tables).map(table).chain([repeats]).collect()
+}
+
 impl Native {
-    fn decode(header: &[u8], supply: &mut Supply) -> Result<Filter<Self>> {
-        let mut header = MAGIC.reader(header)?;
+    fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Filter<Self>> {
+        let header = source.bytes()?;
+        let (mut filter, count) = Self::decode(&header, &mut Supply::stored(source, budget, 0))?;
+        for first in (0..count).step_by(REPEATS_IN_STRING) {
+            let (bytes, entries) = (source.bytes()?, REPEATS_IN_STRING.min(count - first));
+            ensure(bytes.len() == entries * ENTRY_BYTES, "an array has the wrong length")?;
+            filter.scheme.repeats.decode(&bytes, &Ceiling::FORMAT)?;
+        }
+        Ok(filter)
+    }
+
+    /// Also gives the number of repeats that follow the tables.
+    fn decode(header: &[u8], supply: &mut Supply) -> Result<(Filter<Self>, usize)> {
+        let has_many_repeats = header.get(6) == Some(&MAGIC_OF_MANY_REPEATS.version);
+        let mut header =
+            if has_many_repeats { MAGIC_OF_MANY_REPEATS } else { MAGIC }.reader(header)?;
         let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
         let spec = Spec { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
         let (items, deletes, compactions) = (header.u64()?, header.u64()?, header.u64()?);
@@ -102,16 +166,12 @@ impl Native {
             table.used = header.u64()?;
             ensure(table.used <= table.geometry.slot_count(), "a table has more items than slots")?;
         }
-        for _ in 0..header.u64()? {
-            let (hash, count) = (Hash(header.u64()?, header.u64()?), header.u64()?);
-            ensure((1..=MAX_COUNT).contains(&count), "a repeat count is out of range")?;
-            ensure(
-                filter.scheme.repeats.insert(hash, count).is_none(),
-                "a repeat is listed twice",
-            )?;
-        }
-        header.finish()?;
-        filter.with_counts(items, deletes)
+        let repeats = header.u64()? as usize;
+        supply.reserve(Repeats::memory_for(repeats))?;
+        let in_header = if has_many_repeats { 0 } else { repeats };
+        ensure(header.0.len() == in_header * ENTRY_BYTES, "its length is wrong")?;
+        filter.scheme.repeats.decode(header.0, &Ceiling::FORMAT)?;
+        Ok((filter.with_counts(items, deletes)?, repeats - in_header))
     }
 }
 
@@ -121,9 +181,23 @@ impl Filter<Native> {
         counts.into_iter().fold(0, |stamp, count| fold(stamp ^ count, GOLDEN))
     }
 
+    fn repeats_after_tables(&self) -> usize {
+        Some(self.scheme.repeats.len()).filter(|&len| len > MOST_REPEATS_IN_HEADER).unwrap_or(0)
+    }
+
+    fn save(&self, sink: &mut dyn Sink) {
+        sink.bytes(&self.header());
+        self.tables.parts().for_each(|part| sink.bytes(part));
+        let count = self.repeats_after_tables();
+        for first in (0..count).step_by(REPEATS_IN_STRING) {
+            sink.bytes(&self.scheme.repeats.encode(first..count.min(first + REPEATS_IN_STRING)));
+        }
+    }
+
     fn header(&self) -> Vec<u8> {
         let Spec { bucket_size, max_iterations, expansion } = self.spec;
-        let mut header = MAGIC.writer();
+        let (repeats, later) = (&self.scheme.repeats, self.repeats_after_tables());
+        let mut header = if later > 0 { MAGIC_OF_MANY_REPEATS } else { MAGIC }.writer();
         header.f64(self.scheme.error).u8(self.scheme.moves.base_width);
         header.u8(bucket_size).u16(max_iterations).u16(expansion);
         header.u64(self.items).u64(self.deletes).u64(self.scheme.compactions);
@@ -131,12 +205,8 @@ impl Filter<Native> {
         for table in self.tables.iter() {
             header.u64(table.used.min(table.geometry.slot_count()));
         }
-        let mut repeats: Vec<_> = self.scheme.repeats.iter().collect();
-        repeats.sort_unstable();
         header.u64(repeats.len() as u64);
-        for (hash, count) in repeats {
-            header.u64(hash.0).u64(hash.1).u64(*count);
-        }
+        header.0.extend(repeats.encode(0..repeats.len() - later));
         header.0
     }
 }

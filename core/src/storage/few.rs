@@ -52,10 +52,6 @@ impl<T: HasArray> Few<T> {
         self.iter().flat_map(|element| element.array().parts())
     }
 
-    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut [u8]> {
-        self.iter_mut().flat_map(|element| element.array_mut().parts_mut())
-    }
-
     pub fn relocate(&mut self, mover: &mut Mover) {
         if let Self::Many(elements, _) = self {
             mover.slice(elements);

@@ -8,6 +8,8 @@
 
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
+use std::ops::Range;
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
 use super::{Mover, View, charged, zeroed};
@@ -138,6 +140,31 @@ impl Segments {
         self.segments()
             .iter()
             .map(|part| unsafe { &mut *slice_from_raw_parts_mut(part.start(), part.len()) })
+    }
+
+    /// Copies only what spans segments.
+    pub fn read(&self, range: Range<usize>) -> Cow<'_, [u8]> {
+        let (mut bytes, mut skipped) = (Cow::<[u8]>::default(), range.start);
+        for part in self.parts() {
+            let rest = &part[skipped.min(part.len())..];
+            let wanted = &rest[..rest.len().min(range.len() - bytes.len())];
+            match (bytes.is_empty(), wanted.is_empty()) {
+                (true, _) => bytes = wanted.into(),
+                (false, false) => bytes.to_mut().extend_from_slice(wanted),
+                (false, true) => break,
+            }
+            skipped = skipped.saturating_sub(part.len());
+        }
+        bytes
+    }
+
+    pub fn write(&mut self, mut offset: usize, mut bytes: &[u8]) {
+        for part in self.parts_mut() {
+            let skipped = offset.min(part.len());
+            let (now, later) = bytes.split_at(bytes.len().min(part.len() - skipped));
+            part[skipped..][..now.len()].copy_from_slice(now);
+            (offset, bytes) = (offset - skipped, later);
+        }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ pub use ironbloom_core::Value;
 pub use ironbloom_core::bloom::Bloom;
 pub use ironbloom_core::budget::Ceiling;
 pub use ironbloom_core::cuckoo::{Adding, Cuckoo, Outcome};
+use ironbloom_core::transfer::{Chunked, dump_all};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const FREE: &Ceiling = &Ceiling::FORMAT;
@@ -61,8 +62,10 @@ pub fn found(filter: &Bloom, items: &[Vec<u8>]) -> usize {
 }
 
 pub fn insert(filter: &mut Cuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Outcome> {
-    let (adding, mut outcomes) =
-        (Adding { if_absent, may_grow: &|_| true, budget: FREE }, Vec::new());
+    let (adding, mut outcomes) = (
+        Adding { if_absent, most_tables: usize::MAX, is_replayed: &|| false, budget: FREE },
+        Vec::new(),
+    );
     filter.add(slices(items), adding, |block| outcomes.extend(block));
     outcomes
 }
@@ -77,4 +80,11 @@ pub fn increment(
         outcomes.extend(block)
     });
     outcomes
+}
+
+/// Every array of a filter, end to end.
+pub fn bits_of(filter: &impl Chunked) -> Vec<u8> {
+    let mut chunks = Vec::new();
+    dump_all(filter, |_, chunk| chunks.push(chunk.to_vec()));
+    chunks[1..].concat()
 }

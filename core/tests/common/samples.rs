@@ -45,7 +45,12 @@ impl Exercise for Cuckoo {
         {
             self.add(
                 slices(batch),
-                Adding { if_absent, may_grow: &|_| true, budget: TIGHT },
+                Adding {
+                    if_absent,
+                    most_tables: usize::MAX,
+                    is_replayed: &|| false,
+                    budget: TIGHT,
+                },
                 |_| {},
             );
             self.may_contain(slices(batch), |_| {});
@@ -99,7 +104,10 @@ impl Exercise for TDigest {
 
 fn half_loaded<T: Chunked>(value: &T) -> Partial<T> {
     let mut partial = Partial::begin(&value.header(), FREE).unwrap();
-    transfer::dump_all(value, 40, |cursor, chunk| _ = partial.receive(cursor, chunk, false));
+    transfer::dump_all(value, |cursor, chunk| {
+        let first_forty = cursor.wrapping_sub(chunk.len() as u64).wrapping_add(40);
+        _ = partial.receive(first_forty, &chunk[..chunk.len().min(40)], false);
+    });
     partial
 }
 

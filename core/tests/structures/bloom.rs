@@ -1,5 +1,4 @@
 use ironbloom_core::bloom::{Bloom, MAX_SUB_FILTERS, Params};
-use ironbloom_core::transfer::Chunked;
 use ironbloom_core::{Error, Layout};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -85,7 +84,7 @@ fn the_seed_decides_the_bits() {
         let mut filter = Bloom::new(Params { seed, ..Params::new(0.01, 100) }, FREE).unwrap();
         add(&mut filter, &counters(0..50));
         assert_eq!(found(&reloaded(&filter), &counters(0..50)), 50);
-        filter.parts().concat()
+        bits_of(&filter)
     };
     assert_eq!(bits(Some(b"one")), bits(Some(b"one")));
     assert_ne!(bits(Some(b"one")), bits(Some(b"two")));

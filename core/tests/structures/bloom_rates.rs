@@ -73,7 +73,7 @@ fn the_bits_that_are_set_give_the_lowest_rates() {
     {
         let filter =
             filled(Params { nonscaling: true, ..Params::new(error, capacity) }, capacity, 0);
-        let (header, bytes) = (filter.header(), filter.parts().concat());
+        let (header, bytes) = (filter.header(), bits_of(&filter));
         let [rounds, lanes] = header.last_chunk().copied().unwrap().map(usize::from);
         let passes = |line: &[u8]| {
             let full = |lane: usize| {

@@ -8,6 +8,7 @@ mod common;
 mod count_min;
 mod cuckoo;
 mod decoding;
+mod dumps;
 mod merge;
 mod t_digest;
 mod top_k;

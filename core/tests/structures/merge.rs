@@ -1,5 +1,4 @@
 use ironbloom_core::bloom::{Bloom, Params};
-use ironbloom_core::transfer::Chunked;
 
 use crate::*;
 
@@ -18,7 +17,7 @@ fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
             .map(|part| with(params, part));
         let (mut union, serial) = (parts[0].empty_like(FREE).unwrap(), with(params, 0..total));
         union.merge(&parts.each_ref(), FREE).unwrap();
-        assert_eq!(union.parts(), serial.parts());
+        assert_eq!(bits_of(&union), bits_of(&serial));
         let (estimate, least) = (union.items(&|| 0) as f64, serial.items(&|| 0) as f64);
         assert!(
             estimate >= least - least.sqrt() && estimate <= total as f64 + least.sqrt(),
