@@ -9,6 +9,7 @@ pub mod cuckoo;
 pub mod t_digest;
 pub mod top_k;
 
+mod dumps;
 mod options;
 mod transfer;
 

@@ -11,7 +11,7 @@ use std::ptr::{NonNull, null_mut};
 use redis_module::raw::{self, RedisModuleKey};
 
 use super::types::{adopt, release};
-use super::{Arg, Context, Replay, Server, Stored};
+use super::{Arg, Context, Epoch, Replay, Server, Stored, epoch};
 use crate::error::{Error, Result};
 
 /// Either class turns our events on: valkey-bloom's users subscribe to the generic one.
@@ -61,6 +61,12 @@ impl Drop for Handle {
 pub struct Ref<'k, T> {
     _handle: Handle,
     value: &'k T,
+}
+
+impl<T> Ref<'_, T> {
+    pub fn epoch(&self) -> Epoch {
+        epoch::of(self.value)
+    }
 }
 
 impl<T> Deref for Ref<'_, T> {
@@ -204,7 +210,8 @@ impl<'k, T: Stored> Entry<'k, T> {
         }
     }
 
-    fn deadline(&self) -> Option<u64> {
+    /// When the key expires, in milliseconds since 1970.
+    pub fn deadline(&self) -> Option<u64> {
         let (get, _, origin) = self.ttl_api();
         // SAFETY: the key is open.
         u64::try_from(unsafe { get(self.handle.0) }).ok().map(|ttl| origin + ttl)
@@ -221,6 +228,21 @@ impl<'k, T: Stored> Entry<'k, T> {
     fn account(&mut self) {
         if let Some(memory) = self.get().map(|value| value.memory()) {
             T::family().stats.resized(std::mem::replace(&mut self.accounted, memory), memory);
+        }
+    }
+
+    /// For a write that breaks the value's life, as a load does.
+    pub fn end_epoch(&mut self) {
+        self.value.and_then(|value| epoch::end(value.as_ptr()));
+    }
+
+    /// Ends a write that may have found nothing to do. It is replicated even so: what it found may
+    /// not have reached a replica yet, and `WAIT` covers only what its own connection replicated.
+    #[inline(always)]
+    pub fn commit_if(self, changed: bool, event: &CStr, replay: impl FnOnce(Replay<'k>)) {
+        match changed {
+            true => self.commit(event, replay),
+            false => replay(Replay { ctx: self.ctx, key: self.name }),
         }
     }
 

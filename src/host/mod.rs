@@ -31,6 +31,7 @@ mod control_group;
 mod dispatch;
 mod eviction;
 mod first_aof;
+mod epoch;
 mod help;
 mod info;
 mod inquiry;
@@ -55,9 +56,10 @@ use redis_module::raw::{self, RedisModuleCtx};
 pub use self::aof::Aof;
 pub use self::arg::{Arg, general_format};
 pub use self::dispatch::{Access, Call, Command, Fast};
+pub use self::epoch::{Epoch, random};
 pub use self::help::Param;
-pub use self::info::Stats;
-pub use self::keys::{Entry, Keys};
+pub use self::info::{Stats, count_full};
+pub use self::keys::{Entry, Keys, Ref};
 pub use self::replay::{Line, Replay};
 pub use self::reply::Reply;
 pub use self::server::Server;
@@ -131,6 +133,7 @@ fn load(ctx: Context, args: &[Arg]) -> Result<(), String> {
         (family.types)(Types(ctx))?;
         dispatch::register(ctx, family)?;
     }
+    epoch::watch_role(ctx)?;
     info::register(ctx)?;
     first_aof::seed()?;
     clash::explain_later_failure();

@@ -75,6 +75,17 @@ impl<'a> Server<'a> {
         }
     }
 
+    /// Tells this connection from every other.
+    pub fn client(self) -> u64 {
+        // SAFETY: the context is this command's.
+        unsafe { api!(RedisModule_GetClientId)(self.0) }
+    }
+
+    pub fn database(self) -> c_int {
+        // SAFETY: the context is this command's.
+        unsafe { api!(RedisModule_GetSelectedDb)(self.0) }
+    }
+
     /// Whether the client gets maps and booleans.
     pub fn is_resp3(self) -> bool {
         optional_api!(RedisModule_ReplyWithMap).is_some()

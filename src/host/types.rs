@@ -12,7 +12,7 @@ use redis_module::raw::{
 };
 
 use super::snapshot::Snapshot;
-use super::{Aof, Arg, Context, Family, Server, c_string, log};
+use super::{Aof, Arg, Context, Family, Server, c_string, epoch, log};
 
 /// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
 const BYTES_PER_EFFORT: usize = 16 << 10;
@@ -105,6 +105,7 @@ pub(super) fn adopt<T: Stored>(value: T) -> NonNull<T> {
 ///
 /// `value` came from `adopt`, and nothing uses it afterwards.
 pub(super) unsafe fn release<T: Stored>(value: NonNull<T>) -> T {
+    epoch::end(value.as_ptr());
     // SAFETY: the caller's contract.
     let value = *unsafe { Box::from_raw(value.as_ptr()) };
     T::family().stats.removed(value.memory());
@@ -200,6 +201,7 @@ unsafe extern "C" fn defrag<T: Stored>(
         let mut mover = Mover::new(&mut relocate);
         let mut boxed = mover.boxed(Box::from_raw((*value).cast::<T>()));
         boxed.relocate(&mut mover);
+        epoch::follow((*value).cast::<T>(), &raw const *boxed);
         *value = Box::into_raw(boxed).cast();
     }
     0

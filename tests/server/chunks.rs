@@ -47,6 +47,10 @@ fn a_mistake_is_named_and_loses_nothing() {
     for (family, key) in sources(&mut server) {
         let loads = server.scandump(family, key, "copy");
         server.ok("DEL copy");
+        let mut as_text = loads[0].clone();
+        as_text.0[3] = String::from_utf8_lossy(&as_text.0[3]).into_owned().into();
+        assert!(as_text != loads[0], "{key}");
+        server.run(as_text).fails_with("raw bytes");
         server.ok(&loads[0]);
         server.run(&loads[2]).fails_with("in order");
         let mut as_text = loads[1].clone();
@@ -63,13 +67,12 @@ fn a_mistake_is_named_and_loses_nothing() {
 }
 
 #[test]
-fn a_cuckoo_filter_that_changes_under_a_dump_is_not_copied_wrongly() {
+fn the_chunks_of_two_dumps_do_not_mix() {
     let mut server = Server::start();
     sources(&mut server);
     let before = server.scandump("CF", "cuckoo", "copy");
     server.ok("CF.ADD cuckoo more");
     let after = server.scandump("CF", "cuckoo", "copy");
-    server.run(Command::new("CF.SCANDUMP cuckoo").arg(&before[1].0[2])).fails_with("changed");
     server.ok(&before[0]);
     server.run(&after[1]).fails_with("changed");
 }

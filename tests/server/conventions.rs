@@ -85,8 +85,8 @@ pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>))
     };
     server.pipeline([&["DEL k source new window half"], setup, &["COPY k source"]].concat());
     if text.starts_with("BF.ROTATE") {
-        // A third of the window, after which a rotation is due.
-        std::thread::sleep(std::time::Duration::from_millis(340));
+        // Four thirds of the window, after which there is something to free.
+        std::thread::sleep(std::time::Duration::from_millis(1340));
     }
     let words: Vec<_> = text.split(' ').collect();
     let command = match words[words.len() - 1] {
@@ -196,7 +196,8 @@ fn a_write_notifies_and_invalidates_and_a_read_does_neither() {
 #[test]
 fn transactions_and_scripts_give_the_same_replies() {
     let mut server = Server::start();
-    for call in CALLS {
+    // Every dump has cursors of its own.
+    for call in CALLS.into_iter().filter(|call| !call.0.contains("SCANDUMP")) {
         let command = prepare(&mut server, call).command;
         let direct = server.ok(&command);
         prepare(&mut server, call);

@@ -9,6 +9,7 @@ mod conventions;
 mod documents;
 mod eviction;
 mod example_configuration;
+mod dumps;
 mod features;
 mod io_threads;
 mod limits;

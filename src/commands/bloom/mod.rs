@@ -8,11 +8,11 @@ mod inspect;
 use ironbloom_core::bloom::Bloom;
 use ironbloom_core::transfer::Partial;
 
-use super::transfer::{self, stored_in_chunks};
+use super::transfer::{self, Loading, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, NUMKEYS, SOURCES, items};
 use crate::error::{Error, Result};
 use crate::host::Access::{Merge, Read, Shrink, Write};
-use crate::host::{Call, Command, Family, Fast, Param, Replay, Stats};
+use crate::host::{Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
 stored_in_chunks!(Bloom, c"BF.LOADCHUNK");
 
@@ -139,7 +139,7 @@ const COMMANDS: &[Command] = &[
         fast: Fast::No,
         arity: -2,
         run: rotate,
-        summary: "Brings a windowed Bloom filter up to date, and frees what has expired",
+        summary: "Frees what has expired in a windowed Bloom filter",
         params: &[Param::integer("unix-time-milliseconds").optional()],
     },
     Command {
@@ -227,26 +227,39 @@ fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
 /// A wrong time would erase items, so a client's is not used. It is still accepted, because tools
 /// that copy a primary's stream connect as clients.
 fn rotate(Call { key, args, mut keys, reply, server }: Call) -> Result {
-    let given = match args {
-        [] => None,
-        [time] => {
-            Some(time.integer_in(..).ok_or("ERR the time must be in milliseconds since 1970")?)
-        }
+    let (time, says_free) = match args {
+        [] => (None, false),
+        [time] => (Some(time), false),
+        [time, free] if free.is("FREE") => (Some(time), true),
         _ => return Err(Error::Arity),
     };
-    let now = given.filter(|_| server.is_replaying()).unwrap_or_else(|| server.now());
+    let invalid = "ERR the time must be in milliseconds since 1970";
+    let given = time.map(|time| time.integer_in(..).ok_or(invalid)).transpose()?;
+    let is_replaying = server.is_replaying();
+    let now = given.filter(|_| is_replaying).unwrap_or_else(|| server.now());
     let mut entry = keys.write::<Bloom>(key)?;
-    if entry.get().ok_or(NOT_FOUND)?.rotate(now, &server)? {
-        entry.commit(c"bloom.rotate", |replay| replay.command(c"BF.ROTATE").word(now).send());
+    let filter = entry.get().ok_or(NOT_FOUND)?;
+    // An add's rotation is replicated without `FREE`. A client's own never takes more memory.
+    if is_replaying && !says_free {
+        let changed = filter.rotate(now, &server)?;
+        entry.commit_if(changed, c"bloom.rotate", Replay::verbatim);
+    } else {
+        let changed = filter.free_expired(now, &server)?;
+        entry.commit_if(changed, c"bloom.rotate", |replay| {
+            replay.command(c"BF.ROTATE").word(now).word("FREE").send();
+        });
     }
     reply.ok()
 }
 
-fn scandump(Call { key, args, keys, reply, .. }: Call) -> Result {
-    let filter = keys.read::<Bloom>(key)?.ok_or(NOT_FOUND)?;
-    let cursor = args[0].integer().ok_or("Second argument must be numeric")?;
-    let filter = Some(&*filter).filter(|_| cursor >= 0);
-    transfer::dump(filter, cursor.unsigned_abs(), reply, |reply| reply.bytes(""))
+fn scandump(call: Call) -> Result {
+    let filter = call.keys.read::<Bloom>(call.key)?.ok_or(NOT_FOUND)?;
+    let cursor = call.args[0].integer().ok_or("Second argument must be numeric")?;
+    let end = |reply: Reply| reply.bytes("");
+    match cursor.try_into() {
+        Ok(cursor) => transfer::dump(&call, &filter, cursor, end),
+        Err(_) => transfer::end_dump(call.reply, end),
+    }
 }
 
 fn loadchunk(call: Call) -> Result {
@@ -256,5 +269,10 @@ fn loadchunk(call: Call) -> Result {
             "ERR the cursor must be the one that SCANDUMP returned with the chunk; 0 only ends a dump",
         ));
     };
-    transfer::load::<Bloom>(call, cursor, c"bloom.loadchunk", "ERR received bad data")
+    let loading = Loading {
+        command: c"BF.LOADCHUNK",
+        event: c"bloom.loadchunk",
+        bad_header: "ERR received bad data",
+    };
+    transfer::load::<Bloom>(call, cursor, &loading)
 }

@@ -6,7 +6,7 @@ use ironbloom_core::cuckoo::{Cuckoo, Info};
 use ironbloom_core::transfer::{Chunked, Partial};
 use ironbloom_core::{Layout, Value};
 
-use super::transfer::{self, stored_in_chunks};
+use super::transfer::{self, Loading, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, items};
 use crate::error::{Error, Result};
 use crate::host::Access::{Read, Shrink, Write};
@@ -187,9 +187,7 @@ fn count(Call { key, args, keys, reply, .. }: Call) -> Result {
 fn delete(Call { key, args, mut keys, reply, .. }: Call) -> Result {
     let mut entry = keys.write::<Cuckoo>(key)?;
     let deleted = entry.get().ok_or("Not found")?.delete(args[0].bytes());
-    if deleted {
-        entry.commit(c"cuckoo.del", Replay::verbatim);
-    }
+    entry.commit_if(deleted, c"cuckoo.del", Replay::verbatim);
     reply.boolean(deleted);
     Ok(())
 }
@@ -239,15 +237,23 @@ fn debug(Call { key, keys, reply, .. }: Call) -> Result {
     Ok(())
 }
 
-fn scandump(Call { key, args, keys, reply, .. }: Call) -> Result {
-    let cursor = args[0].integer_in(..).ok_or("Invalid position")?;
-    let filter = keys.read::<Cuckoo>(key)?.ok_or(NOT_FOUND)?;
+fn scandump(call: Call) -> Result {
+    let cursor = call.args[0].integer_in(..).ok_or("Invalid position")?;
+    let filter = call.keys.read::<Cuckoo>(call.key)?.ok_or(NOT_FOUND)?;
+    let end = |reply: Reply| reply.null();
     // RedisBloom dumps nothing of an empty filter.
-    let filter = Some(&*filter).filter(|f| f.layout() == Layout::Native || f.info().items > 0);
-    transfer::dump(filter, cursor, reply, |reply| reply.null())
+    if cursor == 0 && filter.layout() == Layout::RedisBloom && filter.info().items == 0 {
+        return transfer::end_dump(call.reply, end);
+    }
+    transfer::dump(&call, &filter, cursor, end)
 }
 
 fn loadchunk(call: Call) -> Result {
     let cursor = call.args[0].integer_in(1..).ok_or("Invalid position")?;
-    transfer::load::<Cuckoo>(call, cursor, c"cuckoo.loadchunk", "Invalid header")
+    let loading = Loading {
+        command: c"CF.LOADCHUNK",
+        event: c"cuckoo.loadchunk",
+        bad_header: "Invalid header",
+    };
+    transfer::load::<Cuckoo>(call, cursor, &loading)
 }
