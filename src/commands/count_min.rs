@@ -118,8 +118,10 @@ fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
         .increment(parsed.iter().copied(), on_overflow, |block| outcomes.extend_from_slice(block));
 
     let is_applied = |outcome: &Outcome| matches!(outcome, Outcome::Estimate(_));
-    if outcomes.iter().zip(&*parsed).any(|(outcome, (_, by))| is_applied(outcome) && *by != 0) {
-        entry.commit(c"cms.incrby", |replay| {
+    let changed =
+        outcomes.iter().zip(&*parsed).any(|(outcome, (_, by))| is_applied(outcome) && *by != 0);
+    if outcomes.iter().any(is_applied) {
+        entry.commit_if(changed, c"cms.incrby", |replay| {
             if outcomes.iter().all(is_applied) {
                 return replay.verbatim();
             }

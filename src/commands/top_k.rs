@@ -144,9 +144,7 @@ fn count_pairs(Call { key, mut keys, reply, server, .. }: Call, pairs: &[(&[u8],
     top.admit(pairs, &server)?;
     reply.array(pairs.len());
     top.add(pairs, &mut |expelled| reply.optional(expelled, Reply::bytes));
-    if pairs.iter().any(|&(_, weight)| weight > 0) {
-        entry.commit(c"topk.add", Replay::verbatim);
-    }
+    entry.commit_if(pairs.iter().any(|&(_, weight)| weight > 0), c"topk.add", Replay::verbatim);
     Ok(())
 }
 

@@ -10,6 +10,7 @@ use super::{Context, OK, OWN_VERSION, c_string, check};
 use crate::FAMILIES;
 
 static REFUSALS: AtomicUsize = AtomicUsize::new(0);
+static FULL_REFUSALS: AtomicUsize = AtomicUsize::new(0);
 
 /// Atomic, because values may be freed on another thread.
 pub struct Stats {
@@ -46,6 +47,11 @@ pub(super) fn count_refusal() {
     REFUSALS.fetch_add(1, Relaxed);
 }
 
+/// Counts items that a filter had no room for.
+pub fn count_full(items: usize) {
+    FULL_REFUSALS.fetch_add(items, Relaxed);
+}
+
 pub(super) fn total_bytes() -> usize {
     FAMILIES.iter().map(|family| family.stats.bytes.load(Relaxed)).sum()
 }
@@ -71,6 +77,7 @@ unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _for_crash_report: c_i
     field("ironbloom_version", &OWN_VERSION);
     field("vector_path", &VectorPath::active().name());
     field("refusals", &REFUSALS.load(Relaxed));
+    field("refused_items", &FULL_REFUSALS.load(Relaxed));
     for family in FAMILIES {
         let Stats { keys, bytes, growths } = &family.stats;
         for (name, counter) in [("keys", keys), ("bytes", bytes), ("growths", growths)] {

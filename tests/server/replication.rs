@@ -59,8 +59,40 @@ fn only_what_was_applied_is_replicated() {
     assert_eq!(replica.run("EXISTS k lines never"), "2");
 
     let changes = primary.stat("persistence", "rdb_changes_since_last_save");
-    primary.pipeline(["BF.ADD k a", "BF.MADD k a b", "BF.ADD k c", "BF.EXISTS k a"]);
+    primary.pipeline(["BF.ADD k c", "BF.BULKADD k LINES c", "BF.EXISTS k a"]);
     assert_eq!(primary.stat("persistence", "rdb_changes_since_last_save"), changes);
+    assert_eq!(primary.stat("bf", "bf_refused_items"), 4);
+}
+
+#[test]
+fn wait_covers_a_retry_that_found_nothing_to_do() {
+    let (mut primary, mut replica) = (Server::start(), contrary_replica());
+    replica.follow(&mut primary);
+    primary.pipeline([
+        "BF.RESERVE its 0.01 100 LAYOUT redisbloom",
+        "BF.RESERVE window 0.01 100 WINDOW 9000",
+        "CF.ADD cuckoo deleted",
+    ]);
+    let retried = [
+        "BF.ADD k a",
+        "BF.MADD k b c",
+        "BF.INSERT k NOCREATE ITEMS d",
+        "BF.BULKADD k LINES e",
+        "BF.BULKADD its LINES e",
+        "BF.ADD window a",
+        "CF.ADDNX cuckoo a",
+        "CF.INSERTNX cuckoo NOCREATE ITEMS b",
+        "CF.DEL cuckoo deleted",
+    ];
+    replica.catch_up(&mut primary);
+    replica.ok("CLIENT PAUSE 600000 WRITE");
+    for command in retried {
+        primary.ok(command);
+        let replies = primary.connect().pipeline([command, "WAIT 1 20"]);
+        assert_eq!(replies[1], "0", "{command}");
+    }
+    replica.ok("CLIENT UNPAUSE");
+    assert_follows(&mut replica, &mut primary);
 }
 
 #[test]

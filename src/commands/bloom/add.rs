@@ -7,7 +7,7 @@ use ironbloom_core::bloom::Bloom;
 use super::creation::{Creation, Request};
 use crate::commands::{EXISTS, NOT_FOUND, items};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Call, Entry, Replay, Server};
+use crate::host::{Arg, Call, Entry, Replay, Server, count_full};
 
 /// A filter that is ready for adds, and what it took to make it so.
 pub struct Target<'a> {
@@ -51,25 +51,23 @@ impl<'a> Target<'a> {
         self.entry.get().expect("it was found or created")
     }
 
-    /// Replicates the creation and the rotation, then the adds if they `changed` anything.
+    /// Replicates the creation and the rotation, then the adds.
     #[inline(always)]
     pub fn commit(self, changed: bool, adds: impl FnOnce(Replay<'a>)) {
-        let event = match (changed, &self.creation, self.rotation) {
-            (true, ..) => c"bloom.add",
-            (_, Some(_), _) => c"bloom.reserve",
-            (.., Some(_)) => c"bloom.rotate",
-            _ => return,
+        let event = match (changed, &self.creation) {
+            (true, _) => c"bloom.add",
+            (_, Some(_)) => c"bloom.reserve",
+            _ => c"bloom.rotate",
         };
-        self.entry.commit(event, |replay| {
+        let changed = changed || self.creation.is_some() || self.rotation.is_some();
+        self.entry.commit_if(changed, event, |replay| {
             if let Some(creation) = self.creation {
                 creation.replicate(replay, None);
             }
             if let Some(now) = self.rotation {
                 replay.command(c"BF.ROTATE").word(now).send();
             }
-            if changed {
-                adds(replay);
-            }
+            adds(replay);
         });
     }
 }
@@ -126,6 +124,7 @@ fn add_items<'c>(call: Call<'c>, request: &Request<'c>, args: &'c [Arg], form: F
     target.commit(added.changed, |replay| match creation {
         Some(creation) => creation.replicate(replay, Some(applied)),
         None if form != Form::Insert && added.error.is_none() => replay.verbatim(),
+        None if applied.is_empty() => {}
         None => replay.command(c"BF.MADD").args(applied).send(),
     });
 
@@ -134,6 +133,7 @@ fn add_items<'c>(call: Call<'c>, request: &Request<'c>, args: &'c [Arg], form: F
     }
     reply.booleans(&new);
     if let Some(error) = added.error {
+        count_full(args.len() - new.len());
         reply.error(&refusal(error));
     }
     Ok(())

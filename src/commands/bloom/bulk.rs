@@ -8,7 +8,7 @@ use ironbloom_core::transfer::Chunked;
 use super::add::{Target, refusal};
 use super::creation::Request;
 use crate::error::{Error, Result};
-use crate::host::{Arg, Call, Replay, Reply};
+use crate::host::{Arg, Call, Replay, Reply, count_full};
 
 /// The items in each `BF.MADD` that stands in for a bulk add.
 const REPLICATED_BATCH: usize = 1024;
@@ -61,8 +61,10 @@ impl<'a> Bulk<'a> {
 
     /// RedisBloom has no bulk commands, and must be able to follow a filter of its own layout.
     fn replicate_as_batches(&self, replay: Replay) {
-        let answered = self.packed.items().zip(self.answers.iter().flatten());
-        let mut new = answered.filter(|(_, new)| **new).map(|(item, _)| item).peekable();
+        // The first goes even if it was not new, so that `WAIT` has something to wait for.
+        let answered = self.packed.items().zip(self.answers.iter().flatten()).enumerate();
+        let sent = answered.filter(|&(position, (_, &new))| new || position == 0);
+        let mut new = sent.map(|(_, (item, _))| item).peekable();
         while new.peek().is_some() {
             let mut line = replay.command(c"BF.MADD");
             for item in new.by_ref().take(REPLICATED_BATCH) {
@@ -104,6 +106,7 @@ pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
     target.commit(added.changed, |replay| match added.error {
         _ if !is_native => bulk.replicate_as_batches(replay),
         None => replay.verbatim(),
+        Some(_) if taken == 0 => {}
         Some(_) => {
             let mut line = replay.command(c"BF.BULKADD");
             line.args(&args[..args.len() - 1]).bytes(bulk.packed.prefix(taken)).send();
@@ -111,6 +114,7 @@ pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
     });
     match added.error {
         Some(error) => {
+            count_full(bulk.packed.items().count() - taken);
             let (error, new) = (refusal(error), bulk.count);
             Err(format!("{error}; the first {taken} items went in, {new} of them new").into())
         }

@@ -8,7 +8,7 @@ use ironbloom_core::{Error as CoreError, Layout, MAX_CAPACITY, MAX_EXPANSION};
 use crate::commands::options::{Keyword, Options, layout_or_default, replicated_layout};
 use crate::commands::{EXISTS, NOT_FOUND, items};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Call, Replay, Server};
+use crate::host::{Arg, Call, Replay, Server, count_full};
 use crate::settings::{
     CF_BUCKET_SIZE, CF_EXPANSION, CF_INITIAL_SIZE, CF_MAX_EXPANSIONS, CF_MAX_ITERATIONS,
 };
@@ -172,34 +172,40 @@ fn add_items(call: Call, request: Request, outcomes: &mut PerItem<Outcome>) -> R
             entry.create(filter)
         }
     };
-    let may_grow = &|tables| (tables as u64) < CF_MAX_EXPANSIONS.get() || server.is_replaying();
+    let (most_tables, is_replayed) = (CF_MAX_EXPANSIONS.get() as usize, &|| server.is_replaying());
     // RedisBloom checks before a batch, and would refuse the batch as our replica.
-    let is_closed = filter.layout() == Layout::RedisBloom && !may_grow(filter.info().tables);
-    let refusal = if is_closed && creation.is_none() {
+    let is_closed = filter.layout() == Layout::RedisBloom && filter.info().tables >= most_tables;
+    let refusal = if is_closed && creation.is_none() && !is_replayed() {
         Some(CoreError::TooManyTables)
     } else {
-        let adding = Adding { if_absent: request.if_absent, may_grow, budget: &server };
+        let adding =
+            Adding { if_absent: request.if_absent, most_tables, is_replayed, budget: &server };
         filter.add(items(request.items), adding, |block| outcomes.extend_from_slice(block))
     };
 
-    if !outcomes.contains(&Outcome::Added) {
-        return match refusal {
-            None | Some(CoreError::Full) => Ok(()),
-            Some(CoreError::TooManyTables) => Err("Maximum expansions reached".into()),
-            Some(error) => Err(error.into()),
-        };
+    let (changed, is_whole) = (outcomes.contains(&Outcome::Added), refusal.is_none());
+    let answered = request.items.iter().zip(&*outcomes);
+    let taken = answered.filter(|(_, outcome)| **outcome != Outcome::Refused).map(|(item, _)| item);
+    if let Some(refusal) = refusal {
+        count_full(request.items.len() - taken.clone().count());
+        match refusal {
+            _ if changed => {}
+            CoreError::Full if taken.clone().next().is_some() => {}
+            CoreError::Full => return Ok(()),
+            CoreError::TooManyTables => return Err("Maximum expansions reached".into()),
+            error => return Err(error.into()),
+        }
     }
-    entry.commit(c"cuckoo.add", |replay| {
+    entry.commit_if(changed, c"cuckoo.add", |replay| {
         if let Some(params) = creation {
             replicate_creation(replay, params);
         }
         let has_options = args.len() > request.items.len() + 1;
-        if refusal.is_none() && !has_options {
+        if is_whole && !has_options {
             return replay.verbatim();
         }
-        let added =
-            request.items.iter().zip(&*outcomes).filter(|(_, outcome)| **outcome == Outcome::Added);
-        replay.command(c"CF.INSERT").word("ITEMS").args(added.map(|(item, _)| item)).send();
+        let name = if request.if_absent { c"CF.INSERTNX" } else { c"CF.INSERT" };
+        replay.command(name).word("ITEMS").args(taken).send();
     });
     Ok(())
 }
