@@ -10,16 +10,18 @@ use tempfile::TempDir;
 
 use crate::{Client, Command, repository, wait_until};
 
+/// Builds one of the workspace's libraries.
+fn built(package: &str) -> PathBuf {
+    let mut build = process::Command::new(env!("CARGO"));
+    build.args(["build", "--quiet", "--release", "--package", package]);
+    assert!(build.current_dir(repository("")).status().unwrap().success());
+    let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    repository("").join(target).join(format!("release/lib{}.so", package.replace('-', "_")))
+}
+
 pub fn module() -> &'static Path {
-    static MODULE: LazyLock<PathBuf> = LazyLock::new(|| {
-        env::var_os("MODULE").map(PathBuf::from).unwrap_or_else(|| {
-            let mut build = process::Command::new(env!("CARGO"));
-            build.args(["build", "--quiet", "--release", "--package", "ironbloom"]);
-            assert!(build.current_dir(repository("")).status().unwrap().success());
-            let target = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-            repository("").join(target).join("release/libironbloom.so")
-        })
-    });
+    static MODULE: LazyLock<PathBuf> =
+        LazyLock::new(|| env::var_os("MODULE").map_or_else(|| built("ironbloom"), PathBuf::from));
     &MODULE
 }
 
@@ -43,6 +45,7 @@ pub struct Setup {
     module: String,
     lines: Vec<String>,
     files: Vec<(String, Vec<u8>)>,
+    has_own_clock: bool,
 }
 
 impl Default for Setup {
@@ -53,6 +56,7 @@ impl Default for Setup {
             module: module().display().to_string(),
             lines: Vec::new(),
             files: Vec::new(),
+            has_own_clock: false,
         };
         match env::var("IO_THREADS") {
             Ok(count) => setup.io_threads(count.parse().expect("IO_THREADS is a number")),
@@ -113,6 +117,11 @@ impl Setup {
         self.config(format!("io-threads {count}\nio-threads-do-reads yes\n{eager}"))
     }
 
+    /// Lets [`Server::set_clock`] step its wall clock.
+    pub fn own_clock(self) -> Self {
+        Self { has_own_clock: true, ..self }
+    }
+
     /// Puts a file in the server's directory.
     pub fn file(mut self, name: &str, contents: Vec<u8>) -> Self {
         self.files.push((name.into(), contents));
@@ -144,7 +153,7 @@ impl Setup {
         config += &self.lines.join("\n");
         config += &format!("\nbind 127.0.0.1\nport {port}\ndir {}\nlogfile log\n", path.display());
         fs::write(path.join("redis.conf"), config).unwrap();
-        let (process, client) = launch(&self.program, path, port)?;
+        let (process, client) = launch(&self, path, port)?;
         Ok(Server { port, setup: self, client, process, directory })
     }
 }
@@ -154,10 +163,15 @@ fn read_log(directory: &Path) -> String {
     String::from_utf8_lossy(&[read("log"), read("stderr")].concat()).into()
 }
 
-fn launch(program: &Path, directory: &Path, port: u16) -> Result<(Child, Client), String> {
+fn launch(setup: &Setup, directory: &Path, port: u16) -> Result<(Child, Client), String> {
     let wrapper = env::var("WRAPPER").unwrap_or_default();
-    let mut words = wrapper.split_whitespace().map(Path::new).chain([program]);
+    let mut words = wrapper.split_whitespace().map(Path::new).chain([&*setup.program]);
     let mut command = process::Command::new(words.next().unwrap());
+    if setup.has_own_clock {
+        command
+            .env("LD_PRELOAD", built("ironbloom-clock"))
+            .env("CLOCK_FILE", directory.join("clock"));
+    }
     command.args(words).arg(directory.join("redis.conf")).stdout(Stdio::null());
     let mut process =
         command.stderr(fs::File::create(directory.join("stderr")).unwrap()).spawn().unwrap();
@@ -203,6 +217,16 @@ impl Server {
         read_log(self.directory())
     }
 
+    /// Steps its wall clock to this many seconds from the real one.
+    pub fn set_clock(&mut self, seconds: i64) {
+        let [next, clock] = ["next-clock", "clock"].map(|name| self.directory().join(name));
+        fs::write(&next, seconds.to_string()).and_then(|()| fs::rename(next, clock)).unwrap();
+        wait_until("the clock has stepped", || {
+            let real = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
+            (self.run("TIME").list()[0].float() as i64 - real - seconds).abs() <= 1
+        });
+    }
+
     /// As a power cut would: SIGKILL, for its forked child too.
     pub fn kill(&mut self) {
         if self.process.try_wait().unwrap().is_some() {
@@ -229,7 +253,7 @@ impl Server {
     #[track_caller]
     pub fn restart(&mut self) {
         self.kill();
-        let launched = launch(&self.setup.program, self.directory.path(), self.port);
+        let launched = launch(&self.setup, self.directory.path(), self.port);
         (self.process, self.client) =
             launched.unwrap_or_else(|log| panic!("it did not restart:\n{log}"));
     }

@@ -74,13 +74,49 @@ fn a_clients_time_erases_nothing() {
 }
 
 #[test]
-fn a_dump_across_a_rotation_fails() {
+fn a_dump_goes_on_across_a_rotation() {
     let steps =
         [-6000, -4900, -3800, -1900].map(|seconds| (seconds, format!("BF.ADD k {seconds}")));
     let mut server =
         after(&steps.each_ref().map(|(seconds, command)| (*seconds, command.as_str())));
-    let header = server.scandump("BF", "k", "copy").swap_remove(0);
-    server.pipeline([header, "BF.ADD k new".into()]);
-    let later = server.scandump("BF", "k", "copy");
-    server.run(&later[1]).fails_with("changed");
+    let header = server.ok("BF.SCANDUMP k 0");
+    server.ok("BF.ADD k new");
+    let chunk = server.ok(format!("BF.SCANDUMP k {}", header.list()[0]));
+    for pair in [header, chunk] {
+        let [cursor, data] = pair.list() else { panic!("{pair}") };
+        server.ok(Command::new(format!("BF.LOADCHUNK copy {cursor}")).arg(data.bytes()));
+    }
+    assert_eq!(server.run("BF.MEXISTS copy -4900 -3800 -1900"), "[0 1 1]");
+}
+
+#[test]
+fn rotate_frees_what_has_expired_even_above_maxmemory() {
+    let burst = format!("BF.MADD k {}", items("item", 0..50_000).collect::<Vec<_>>().join(" "));
+    // The newest generation has expired too, has ended, or is still taking adds.
+    for age in [4500, 1500, 500] {
+        let (mut server, mut replica) =
+            (after(&[(-5500, &burst), (-age, "BF.ADD k a")]), contrary_replica());
+        replica.follow(&mut server);
+        server.ok("CONFIG SET maxmemory 1");
+        server.ok("BF.ROTATE k");
+        assert!(server.run("MEMORY USAGE k").int() < 2000, "{age}");
+        assert_eq!(server.run("BF.EXISTS k a").int(), i64::from(age < 3000));
+        assert_follows(&mut replica, &mut server);
+    }
+}
+
+#[test]
+fn a_stepped_clock_erases_nothing() {
+    let (mut server, mut replica) = (Setup::default().own_clock().start(), contrary_replica());
+    replica.follow(&mut server);
+    server.pipeline(["BF.RESERVE k 0.001 100 WINDOW 600", "BF.ADD k a"]);
+    server.set_clock(-900);
+    server.ok("BF.ADD k b");
+    assert_follows(&mut replica, &mut server);
+    assert_eq!(replica.run("BF.MEXISTS k a b"), "[1 1]");
+    server.set_clock(0);
+    assert_eq!(server.pipeline(["BF.MEXISTS k a b", "BF.MADD k a b"]), ["[1 1]", "[0 0]"]);
+    assert_follows(&mut replica, &mut server);
+    server.set_clock(900);
+    assert_eq!(server.run("BF.MEXISTS k a b"), "[0 0]");
 }
