@@ -1,9 +1,11 @@
 //! The settings. `host` offers them on the `loadmodule` line and to `CONFIG`.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use ironbloom_core::cpu::VectorPath;
-use ironbloom_core::{Layout, MAX_CAPACITY, MAX_EXPANSION, bloom};
+use ironbloom_core::embedding::VectorPath;
+use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
+use ironbloom_core::{Layout, bloom};
 
 use crate::error::quoted;
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use ironbloom_core::bloom::{Bloom, Params};
-use ironbloom_core::budget::Ceiling;
-use ironbloom_core::transfer::dump_all;
+use ironbloom_core::bloom::Params;
+use ironbloom_core::embedding::Ceiling;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::chunks::dump_all;
 use ironbloom_tests::{Command, encode};
 
 use crate::race::{Race, Who, stream};

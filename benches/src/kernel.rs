@@ -4,9 +4,9 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use fastbloom::BloomFilter;
-use ironbloom_core::bloom::{Bloom, Params};
-use ironbloom_core::budget::Ceiling;
-use ironbloom_core::cpu::VectorPath;
+use ironbloom_core::bloom::Params;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::{Ceiling, VectorPath};
 
 use crate::race::{ROUNDS, median};
 use crate::workload::{absent, item, present};

@@ -4,7 +4,7 @@ use bitvec::order::Msb0;
 use bitvec::vec::BitVec;
 use wide::u8x16;
 
-use crate::batch::BLOCK;
+use crate::kernel::batch::BLOCK;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

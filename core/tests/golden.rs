@@ -8,8 +8,7 @@ mod common;
 use std::fs;
 use std::path::PathBuf;
 
-use ironbloom_core::codec::{Field, Fields};
-use ironbloom_core::cpu::VectorPath;
+use ironbloom_core::embedding::{Field, Fields, VectorPath};
 
 use crate::common::samples::{Exercise, Visitor, visit_all};
 use crate::common::*;

@@ -1,8 +1,9 @@
 //! `CMS.*`
 
 use ironbloom_core::Error as CoreError;
-use ironbloom_core::batch::PerItem;
-use ironbloom_core::count_min::{self, CountMin, OnOverflow, Outcome, Weighted};
+use ironbloom_core::count_min::{self};
+use ironbloom_core::embedding::PerItem;
+use ironbloom_core::embedding::count_min::{CountMin, OnOverflow, Outcome, Weighted};
 
 use super::{INCREMENTS, ITEM, NUMKEYS, SOURCES, items, stored};
 use crate::error::{Error, Result};

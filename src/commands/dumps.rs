@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard};
 
 use ironbloom_core::Layout;
-use ironbloom_core::transfer::{Dump, TICKETS};
+use ironbloom_core::embedding::chunks::{Dump, TICKETS};
 
 use crate::host::{Epoch, random};
 

@@ -1,8 +1,8 @@
 //! `TDIGEST.*`
 
-use ironbloom_core::batch::PerItem;
+use ironbloom_core::Error as CoreError;
+use ironbloom_core::embedding::{PerItem, Value};
 use ironbloom_core::t_digest::{DEFAULT_COMPRESSION, Distribution, TDigest};
-use ironbloom_core::{Error as CoreError, Value};
 
 use super::options::Options;
 use super::{NUMKEYS, SOURCES, stored};

@@ -1,7 +1,8 @@
 //! `TOPK.*`
 
-use ironbloom_core::batch::PerItem;
-use ironbloom_core::top_k::{Params, TopK};
+use ironbloom_core::embedding::PerItem;
+use ironbloom_core::embedding::top_k::TopK;
+use ironbloom_core::top_k::Params;
 
 use super::{INCREMENTS, ITEM, items, stored};
 use crate::error::{Error, Result};

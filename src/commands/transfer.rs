@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use ironbloom_core::transfer::{self, Chunked, Dump, Partial};
+use ironbloom_core::embedding::chunks::{self, Chunked, Dump, Partial};
 use ironbloom_core::{Error as CoreError, Layout};
 
 use super::dumps::{OpenDump, Reader, open_dumps};
@@ -20,15 +20,15 @@ macro_rules! stored_in_chunks {
         $crate::commands::stored!(
             $type,
             fn partial_slots() -> Option<&'static $crate::host::TypeSlots> {
-                Some(ironbloom_core::transfer::Partial::<Self>::slots())
+                Some(ironbloom_core::embedding::chunks::Partial::<Self>::slots())
             },
             fn rewrite(&self, aof: &mut $crate::host::Aof) {
                 let emit = |cursor, chunk: &[u8]| aof.emit($command, cursor, chunk);
-                ironbloom_core::transfer::dump_all(self, emit);
+                ironbloom_core::embedding::chunks::dump_all(self, emit);
             }
         );
         $crate::commands::stored!(
-            ironbloom_core::transfer::Partial<$type>,
+            ironbloom_core::embedding::chunks::Partial<$type>,
             fn rewrite(&self, aof: &mut $crate::host::Aof) {
                 self.dump_all(|cursor, chunk| aof.emit($command, cursor, chunk));
             }
@@ -50,7 +50,7 @@ pub fn dump<T: Chunked>(call: &Call, filter: &Ref<T>, cursor: u64, end: fn(Reply
             open.epoch == epoch
                 && (open.dump.is_valid(filter) || open.offset() == open.dump.total())
         };
-        let open = dumps.take(reader, cursor, is_sound).ok_or_else(transfer::changed)?;
+        let open = dumps.take(reader, cursor, is_sound).ok_or_else(chunks::changed)?;
         let Some(step) = open.dump.step(filter, open.offset())? else {
             return end_dump(reply, end);
         };
@@ -84,18 +84,18 @@ where
 {
     let Call { key, args, mut keys, reply, server } = call;
     let data = args[1].bytes();
-    let is_header = transfer::is_header(cursor, data);
+    let is_header = chunks::is_header(cursor, data);
     match keys.write::<T>(key) {
         Ok(mut entry) => match entry.get() {
             Some(filter) if !is_header && filter.layout() == Layout::RedisBloom => {
-                if transfer::is_surplus(filter, cursor, data) {
+                if chunks::is_surplus(filter, cursor, data) {
                     return reply.ok();
                 }
                 if !server.is_replaying() {
                     return Err(EXISTS.into());
                 }
                 // A snapshot from RedisBloom does not say that a filter is only half loaded.
-                transfer::overwrite(filter, cursor, data)?;
+                chunks::overwrite(filter, cursor, data)?;
                 entry.end_epoch();
                 entry.commit(loading.event, Replay::verbatim);
                 return reply.ok();
@@ -146,7 +146,7 @@ where
     entry.convert(|partial| {
         let mut filter = partial.finish();
         if may_recount && filter.recount() {
-            transfer::dump_all(&filter, |cursor, chunk| chunks.push((cursor, chunk.to_vec())));
+            chunks::dump_all(&filter, |cursor, chunk| chunks.push((cursor, chunk.to_vec())));
         }
         filter
     });

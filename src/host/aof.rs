@@ -3,8 +3,7 @@
 use std::ffi::CStr;
 
 use crc::{CRC_64_REDIS, Crc};
-use ironbloom_core::codec::Sink;
-use ironbloom_core::{Format, Value};
+use ironbloom_core::embedding::{Format, Sink, Value};
 use redis_module::raw::{RedisModuleIO, RedisModuleString};
 
 static CHECKSUM: Crc<u64> = Crc::<u64>::new(&CRC_64_REDIS);

@@ -1,6 +1,7 @@
 //! Explains a start-up that fails because two Bloom modules are to be loaded.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::REDISMODULE_CTX_FLAGS_SERVER_STARTUP;
 

@@ -1,9 +1,10 @@
 //! The module's `INFO` section, and the counters behind it.
 
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use ironbloom_core::cpu::VectorPath;
+use ironbloom_core::embedding::VectorPath;
 use redis_module::raw::RedisModuleInfoCtx;
 
 use super::{Context, OK, OWN_VERSION, c_string, check};

@@ -2,7 +2,8 @@
 
 use std::ffi::CStr;
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::{RedisModuleCallReply, RedisModuleCtx, RedisModuleServerInfoData};
 

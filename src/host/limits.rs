@@ -1,6 +1,6 @@
 //! How large a key may become: `bf-max-key-bytes`, `maxmemory` and the machine.
 
-use ironbloom_core::budget::{Budget, Ceiling};
+use ironbloom_core::embedding::{Budget, Ceiling};
 use redis_module::raw;
 
 use super::inquiry::Section;

@@ -50,7 +50,7 @@ mod types;
 
 use std::ffi::{CStr, CString, c_int};
 
-use ironbloom_core::cpu::VectorPath;
+use ironbloom_core::embedding::VectorPath;
 use redis_module::raw::{self, RedisModuleCtx};
 
 pub use self::aof::Aof;

@@ -1,6 +1,6 @@
 //! The server's side of saving and loading: RDB files, `DUMP` and `RESTORE`.
 
-use ironbloom_core::codec::{Sink, Source};
+use ironbloom_core::embedding::{Sink, Source};
 use ironbloom_core::{Error, Result};
 use redis_module::raw::RedisModuleIO;
 

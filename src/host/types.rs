@@ -2,10 +2,11 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::Relaxed;
 
-use ironbloom_core::storage::Mover;
-use ironbloom_core::{Error, Value};
+use ironbloom_core::Error;
+use ironbloom_core::embedding::{Mover, Value};
 use redis_module::raw::{
     RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString, RedisModuleType,
     RedisModuleTypeMethods,

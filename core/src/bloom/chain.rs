@@ -1,15 +1,18 @@
 //! A chain of sub-filters of any layout: lookups, adds and growth.
 
+use super::options::MAX_SUB_FILTERS;
+use super::sizing::any_errs;
 use super::sub_filter::{Probe, Shape, SubFilter};
-use super::{Bloom, MAX_SUB_FILTERS, Stage, any_errs};
-use crate::batch::{self, BLOCK, Selection};
-use crate::budget::Budget;
-use crate::cpu::dispatch;
 use crate::error::ensure;
-use crate::hash::Hash;
-use crate::storage::{Few, Mover, Supply};
-use crate::{Error, MAX_CAPACITY, Result};
+use crate::kernel::batch::{self, BLOCK, Selection};
+use crate::kernel::hash::Hash;
+use crate::kernel::vector::dispatch;
+use crate::limits::MAX_CAPACITY;
+use crate::memory::{Budget, Few, Mover, Supply};
+use crate::{Error, Result};
 
+/// What a filter takes beside its arrays. A default one has 192 bytes of them, so more would show.
+pub(super) const BOXED: usize = 80;
 /// This few items would wait for each sub-filter in turn, so all are prefetched at once.
 const SMALL_BLOCK: usize = 16;
 /// More accesses than this do not overlap, so a single item starts no more on speculation.
@@ -80,6 +83,16 @@ fn any_has<S: Shape>(subs: &[SubFilter<S>], hash: Hash) -> bool {
         }
     }
     false
+}
+
+/// One sub-filter, as `BF.DEBUG` shows it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stage {
+    pub bytes: usize,
+    pub hashes: u32,
+    pub capacity: u64,
+    pub items: u64,
+    pub error: f64,
 }
 
 /// How far a block of adds got.
@@ -170,7 +183,7 @@ impl<P: Plan> Chain<P> {
         }
         dispatch(
             #[inline(always)]
-            || self.add_hashes(&self.hashed(block), new, budget, &|| Bloom::BOXED),
+            || self.add_hashes(&self.hashed(block), new, budget, &|| BOXED),
         )
     }
 

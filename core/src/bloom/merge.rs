@@ -3,14 +3,15 @@
 //! Such filters put an item on the same bits of the sub-filter at each position, so the union of
 //! each position is an OR. Its items are estimated from the bits, since the filters may overlap.
 
-use super::chain::{Chain, Plan};
-use super::native::{Lines, Native, lanes};
+use super::chain::{BOXED, Chain, Plan};
+use super::layout::native::{Lines, Native, lanes};
+use super::raw::{Bloom, Kind};
+use super::sizing;
 use super::sub_filter::{Shape, SubFilter};
-use super::{Bloom, Kind, sizing};
-use crate::budget::Budget;
-use crate::cpu::dispatch;
-use crate::storage::{LINE, Supply};
-use crate::{Error, Result, Value};
+use crate::kernel::vector::dispatch;
+use crate::memory::{Budget, LINE, Supply};
+use crate::persist::Value;
+use crate::{Error, Result};
 
 /// Lines are merged this many bytes at a time, in a buffer that stays in the L1 cache.
 const STEP: usize = 8 << 10;
@@ -27,7 +28,7 @@ impl Bloom {
     /// An empty filter into which this one can be merged.
     pub fn empty_like(&self, budget: &dyn Budget) -> Result<Self> {
         let chain = self.mergeable()?;
-        let supply = &mut Supply::zeroed(budget, Self::BOXED);
+        let supply = &mut Supply::zeroed(budget, BOXED);
         Ok(Self(Kind::Native(Chain::new(chain.plan.clone(), chain.subs[0].shape, supply)?)))
     }
 
@@ -112,7 +113,7 @@ fn union_items(subs: &[&SubFilter<Lines>], share: f64) -> Result<u64> {
             shape.capacity
         )));
     }
-    Ok(items.min(2 * crate::MAX_CAPACITY))
+    Ok(items.min(2 * crate::limits::MAX_CAPACITY))
 }
 
 /// How many lines of the union have 0, 1, .. 512 bits set.

@@ -6,6 +6,7 @@
 
 use std::f64::consts::LN_2;
 
+pub(super) const MAX_ROUNDS: u8 = 64;
 const LINE_BITS: f64 = 512.0;
 
 /// For a round that errs once in 2^e, with e = 2, 2.25, .. 8: the best j for the quarter below e,
@@ -87,6 +88,11 @@ pub(super) fn line_load(set: u32, lanes: u8) -> f64 {
     libm::log(clear / LINE_BITS) / libm::log(1.0 - f64::from(lanes) / LINE_BITS)
 }
 
+/// The chance that at least one of several independent filters errs.
+pub(super) fn any_errs(errors: impl Iterator<Item = f64>) -> f64 {
+    errors.fold(0.0, |total, error| total + error * (1.0 - total))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -100,7 +106,7 @@ mod tests {
             let modelled = line_error(load, lanes).powi(rounds.into());
             assert!(modelled <= error, "{modelled} for {error}");
             assert!(bits <= 1.048 * -error.log2() / LN_2, "{bits} bits for {error}");
-            assert!(rounds <= super::super::native::MAX_ROUNDS);
+            assert!(rounds <= MAX_ROUNDS);
             error *= 0.98;
         }
     }

@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use crate::batch::{BLOCK, CACHED, Selection};
+use crate::Result;
 use crate::error::ensure;
-use crate::hash::Hash;
-use crate::storage::{At, HasArray, Segments, Supply, View};
-use crate::{MAX_CAPACITY, Result};
+use crate::kernel::batch::{BLOCK, CACHED, Selection};
+use crate::kernel::hash::Hash;
+use crate::limits::MAX_CAPACITY;
+use crate::memory::{At, HasArray, Segments, Supply, View};
 
 /// The accesses of one pass. No item has more rounds than this.
 pub(super) const SPOTS: usize = 1280;

@@ -11,14 +11,15 @@
 //! Invariant: only `rotate` looks at the time when changing anything. Adds go to the newest
 //! generation whatever the time is, so replaying the same rotations and adds gives the same bytes.
 
-use super::chain::{Chain, Plan, Progress, sift};
-use super::native::Native;
-use super::{Bloom, MIN_NATIVE_ERROR, Params, Stage, any_errs};
-use crate::batch::{BLOCK, Selection};
-use crate::budget::Budget;
-use crate::cpu::dispatch;
-use crate::storage::{Mover, Supply, charged};
-use crate::{Error, MAX_CAPACITY, Result};
+use super::chain::{BOXED, Chain, Plan, Progress, Stage, sift};
+use super::layout::native::Native;
+use super::options::{MIN_NATIVE_ERROR, Params};
+use super::sizing::any_errs;
+use crate::kernel::batch::{BLOCK, Selection};
+use crate::kernel::vector::dispatch;
+use crate::limits::MAX_CAPACITY;
+use crate::memory::{Budget, Mover, Supply, charged};
+use crate::{Error, Result};
 
 const SPANS: u64 = 3;
 pub(super) const GENERATIONS: usize = SPANS as usize + 1;
@@ -138,7 +139,7 @@ impl Window {
         } else if let Some(error) = self.error_left(now) {
             let live: usize = self.live(now).map(|generation| generation.chain.memory()).sum();
             let budget = &Replacing { budget, freed: chains_memory(&self.generations) - live };
-            let supply = &mut Supply::zeroed(budget, Bloom::BOXED + self.memory());
+            let supply = &mut Supply::zeroed(budget, BOXED + self.memory());
             let newest = self.generation(self.plan().with_error(error), now, supply)?;
             self.keep_only(alive);
             self.generations.push(newest);
@@ -200,7 +201,7 @@ impl Window {
         dispatch(
             #[inline(always)]
             || {
-                let overhead = Bloom::BOXED + self.overhead();
+                let overhead = BOXED + self.overhead();
                 let (newest, older) = self.generations.split_last_mut().expect("never empty");
                 let hashes = &newest.chain.hashed(block);
                 let beside = || overhead + chains_memory(older);
@@ -284,7 +285,7 @@ struct Replacing<'a> {
 }
 
 impl Budget for Replacing<'_> {
-    fn ceiling(&self, held: usize) -> crate::budget::Ceiling {
+    fn ceiling(&self, held: usize) -> crate::memory::Ceiling {
         self.budget.ceiling(held)
     }
 

@@ -7,11 +7,10 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use crate::budget::Budget;
-use crate::codec::Reader;
 use crate::error::ensure;
-use crate::hash::Hash;
-use crate::storage::charged;
+use crate::kernel::hash::Hash;
+use crate::memory::{Budget, charged};
+use crate::persist::Reader;
 use crate::{Error, Result};
 
 pub(super) const MAX_COUNT: u64 = 1 << 62;
@@ -183,7 +182,7 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
-    use crate::budget::Ceiling;
+    use crate::memory::Ceiling;
 
     #[test]
     fn it_is_a_sorted_map_that_grows_in_small_steps() {

@@ -3,8 +3,8 @@
 use std::hint::select_unpredictable;
 use std::ops::Deref;
 
-use super::table::{Geometry, Key, Moves, Probe};
-use crate::storage::View;
+use super::geometry::{Geometry, Probe};
+use crate::memory::View;
 
 const NOWHERE: u64 = u64::MAX;
 
@@ -160,57 +160,13 @@ impl Slots<'_, true> {
     pub fn settle(self, probe: Probe) -> bool {
         self.find_either(probe.buckets, 0).map(|empty| self.flip(empty, probe.print)).is_some()
     }
-
-    /// Makes room in the first bucket by moving up to `steps` fingerprints, or changes nothing.
-    #[inline(always)]
-    pub fn evict<M: Moves>(self, moves: M, probe: Probe, steps: u16) -> bool {
-        let mut undo = smallvec::SmallVec::<[(u64, u64); 32]>::new();
-        let (mut bucket, mut print) = (probe.buckets[0], probe.print);
-        for step in 0..steps {
-            let place = self.place(bucket, moves.victim(self, bucket, print, step));
-            let evicted = self.get(place);
-            self.flip(place, evicted ^ print);
-            undo.push((place, evicted ^ print));
-            (bucket, print) = (M::other_bucket(self.buckets, bucket, moves.link(evicted)), evicted);
-            if let Some(empty) = self.find(bucket, 0) {
-                self.flip(empty, print);
-                return true;
-            }
-        }
-        undo.into_iter().for_each(|(place, bits)| self.flip(place, bits));
-        false
-    }
-
-    /// Offers every fingerprint to `take`, as a key for older tables, and clears those that it
-    /// takes. Tells how many are left.
-    #[inline(always)]
-    pub fn drain(self, moves: impl Moves, mut take: impl FnMut(Key) -> bool) -> u64 {
-        let mut left = 0;
-        for index in 0..self.buckets.get() {
-            if self.count(index, 0) == self.bucket_size.into() {
-                continue;
-            }
-            for slot in 0..self.bucket_size {
-                let place = self.place(index, slot);
-                match self.get(place) {
-                    0 => {}
-                    print if take(Key { index, print, link: moves.link(print) }) => {
-                        self.flip(place, print)
-                    }
-                    _ => left += 1,
-                }
-            }
-        }
-        left
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::table::{MAX_WIDTH, Table};
     use super::*;
-    use crate::budget::Ceiling;
-    use crate::storage::Supply;
+    use crate::cuckoo::geometry::MAX_WIDTH;
+    use crate::memory::{Ceiling, Supply};
 
     #[test]
     fn packed_slots_act_like_an_array_at_every_width() {
@@ -219,9 +175,9 @@ mod tests {
             // Enough for several segments, so that some buckets straddle two.
             let geometry =
                 Geometry::new(100_000 / (u64::from(width) * u64::from(size)) + 2, size, width);
-            let array = Supply::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
-            let mut table = Table::new(array, geometry);
-            let (slots, prints) = (table.slots_mut(), [0, 1, 1 << (width - 1), (1 << width) - 1]);
+            let mut array = Supply::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
+            let slots = Slots { geometry, view: array.view_mut() };
+            let prints = [0, 1, 1 << (width - 1), (1 << width) - 1];
             let model: Vec<u64> =
                 (0..slots.slot_count()).map(|_| prints[random.usize(..4)]).collect();
             (0..).zip(&model).for_each(|(slot, &print)| slots.flip(slot * u64::from(width), print));

@@ -3,11 +3,10 @@
 use super::anchors::Anchor;
 use super::nodes::{Node, Sortable, total, weight};
 use super::{MAX_COMPRESSION, MAX_WEIGHT, TDigest};
-use crate::budget::Budget;
-use crate::codec::{Sink, Source};
 use crate::error::ensure;
-use crate::storage::{Mover, charged};
-use crate::{Error, Format, Result, Value};
+use crate::memory::{Budget, Mover, charged};
+use crate::persist::{Format, Sink, Source, Value};
+use crate::{Error, Result};
 
 impl Value for TDigest {
     const FORMATS: &'static [Format] = &[Format { name: "TDIS-TYPE", version: 0 }];

@@ -25,8 +25,7 @@ use std::borrow::Cow;
 use self::anchors::Anchor;
 use self::nodes::{Node, Sortable};
 pub use self::query::Distribution;
-use crate::budget::Budget;
-use crate::storage::charged;
+use crate::memory::{Budget, charged};
 use crate::{Error, Result};
 
 pub const DEFAULT_COMPRESSION: u32 = 100;

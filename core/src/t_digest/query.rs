@@ -2,7 +2,7 @@
 
 use super::anchors::{Anchor, RANK, part};
 use super::nodes::{Node, between, total};
-use crate::cpu::dispatch;
+use crate::kernel::vector::dispatch;
 
 /// A digest's sorted nodes and its extremes. One is only lent out when it has a value, and an
 /// anchor for each node.

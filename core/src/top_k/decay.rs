@@ -1,6 +1,6 @@
 //! The draws that wear another item's count down.
 
-use crate::hash::{GOLDEN, fold};
+use crate::kernel::hash::{GOLDEN, fold};
 
 /// However high a count is, a unit of weight wears it at least this often. Otherwise the items
 /// that came first would hold their cells for ever.

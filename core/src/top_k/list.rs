@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::storage::{Mover, charged};
+use crate::memory::{Mover, charged};
 use crate::{Error, Result};
 
 /// A count of 0 marks an unused entry, which is not in the index.

@@ -4,14 +4,13 @@
 
 pub mod samples;
 
-use ironbloom_core::count_min;
 pub use std::ops::Range;
 
-pub use ironbloom_core::Value;
-pub use ironbloom_core::bloom::Bloom;
-pub use ironbloom_core::budget::Ceiling;
-pub use ironbloom_core::cuckoo::{Adding, Cuckoo, Outcome};
-use ironbloom_core::transfer::{Chunked, dump_all};
+pub use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::chunks::{Chunked, dump_all};
+use ironbloom_core::embedding::count_min;
+pub use ironbloom_core::embedding::cuckoo::{Adding, Cuckoo, Outcome};
+pub use ironbloom_core::embedding::{Ceiling, Value};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const FREE: &Ceiling = &Ceiling::FORMAT;

@@ -1,9 +1,10 @@
 //! One small value of each kind, and a way to use any of them.
 
-use ironbloom_core::count_min::CountMin;
+use ironbloom_core::embedding::chunks::{self, Chunked, Partial};
+use ironbloom_core::embedding::count_min::CountMin;
+use ironbloom_core::embedding::top_k::TopK;
 use ironbloom_core::t_digest::TDigest;
-use ironbloom_core::top_k::{self, TopK};
-use ironbloom_core::transfer::{self, Chunked, Partial};
+use ironbloom_core::top_k::{self};
 use ironbloom_core::{Layout, bloom, cuckoo};
 
 use super::*;
@@ -70,7 +71,8 @@ impl Exercise for CountMin {
     fn exercise(&mut self) {
         increment(self, &counters(0..50), -10..);
         self.query(slices(&counters(0..50)), |_| {});
-        let _ = self.merge(&[ironbloom_core::count_min::Weighted { sketch: None, weight: 2 }]);
+        let _ = self
+            .merge(&[ironbloom_core::embedding::count_min::Weighted { sketch: None, weight: 2 }]);
     }
 }
 
@@ -104,7 +106,7 @@ impl Exercise for TDigest {
 
 fn half_loaded<T: Chunked>(value: &T) -> Partial<T> {
     let mut partial = Partial::begin(&value.header(), FREE).unwrap();
-    transfer::dump_all(value, |cursor, chunk| {
+    chunks::dump_all(value, |cursor, chunk| {
         let first_forty = cursor.wrapping_sub(chunk.len() as u64).wrapping_add(40);
         _ = partial.receive(first_forty, &chunk[..chunk.len().min(40)], false);
     });

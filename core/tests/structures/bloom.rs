@@ -1,4 +1,5 @@
-use ironbloom_core::bloom::{Bloom, MAX_SUB_FILTERS, Params};
+use ironbloom_core::bloom::{MAX_SUB_FILTERS, Params};
+use ironbloom_core::embedding::bloom::Bloom;
 use ironbloom_core::{Error, Layout};
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -1,7 +1,8 @@
 //! False positives against the asked rate.
 
-use ironbloom_core::bloom::{Bloom, Params};
-use ironbloom_core::transfer::Chunked;
+use ironbloom_core::bloom::Params;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::chunks::Chunked;
 
 use crate::*;
 

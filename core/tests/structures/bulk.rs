@@ -1,4 +1,4 @@
-use ironbloom_core::bulk::{Framing, Packed};
+use ironbloom_core::embedding::bulk::{Framing, Packed};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

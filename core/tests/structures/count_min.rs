@@ -1,5 +1,6 @@
 use ironbloom_core::Error;
-use ironbloom_core::count_min::{CountMin, Outcome, Weighted, dimensions};
+use ironbloom_core::count_min::dimensions;
+use ironbloom_core::embedding::count_min::{CountMin, Outcome, Weighted};
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -2,7 +2,7 @@
 //!
 //! `FUZZ_ROUNDS` sets the number of mutations of each sample.
 
-use ironbloom_core::codec::{Field, Fields};
+use ironbloom_core::embedding::{Field, Fields};
 
 use crate::samples::{Exercise, TIGHT, Visitor, visit_all};
 use crate::*;

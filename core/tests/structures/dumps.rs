@@ -1,7 +1,7 @@
 //! A dump fails while it is being taken, or gives a filter that has its items and keeps its rate.
 
 use ironbloom_core::bloom::Params;
-use ironbloom_core::transfer::{Chunked, Dump, Partial, TICKETS};
+use ironbloom_core::embedding::chunks::{Chunked, Dump, Partial, TICKETS};
 use ironbloom_core::{Layout, Result, cuckoo};
 
 use crate::*;

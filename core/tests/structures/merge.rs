@@ -1,4 +1,5 @@
-use ironbloom_core::bloom::{Bloom, Params};
+use ironbloom_core::bloom::Params;
+use ironbloom_core::embedding::bloom::Bloom;
 
 use crate::*;
 

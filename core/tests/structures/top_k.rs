@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
-use ironbloom_core::top_k::{Params, TopK};
+use ironbloom_core::embedding::top_k::TopK;
+use ironbloom_core::top_k::Params;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

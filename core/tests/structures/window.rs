@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 
-use ironbloom_core::bloom::{Bloom, Params};
+use ironbloom_core::bloom::Params;
+use ironbloom_core::embedding::bloom::Bloom;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -1,8 +1,8 @@
 //! The commands that create a Bloom filter and add to it.
 
 use ironbloom_core::Error as CoreError;
-use ironbloom_core::batch::PerItem;
-use ironbloom_core::bloom::Bloom;
+use ironbloom_core::embedding::PerItem;
+use ironbloom_core::embedding::bloom::Bloom;
 
 use super::creation::{Creation, Request};
 use crate::commands::{EXISTS, NOT_FOUND, items};

@@ -1,9 +1,9 @@
 //! `BF.BULKADD` and `BF.BULKEXISTS`: many items in one argument, which the server parses once.
 
 use ironbloom_core::Layout;
-use ironbloom_core::bloom::Bloom;
-use ironbloom_core::bulk::{Framing, Packed};
-use ironbloom_core::transfer::Chunked;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bulk::{Framing, Packed};
+use ironbloom_core::embedding::chunks::Chunked;
 
 use super::add::{Target, refusal};
 use super::creation::Request;

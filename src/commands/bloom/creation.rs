@@ -1,7 +1,9 @@
 //! The options that create a Bloom filter, and how a creation is replicated.
 
-use ironbloom_core::bloom::{Bloom, MAX_WINDOW_SECONDS, Params};
-use ironbloom_core::{Layout, MAX_CAPACITY, MAX_EXPANSION};
+use ironbloom_core::Layout;
+use ironbloom_core::bloom::{MAX_WINDOW_SECONDS, Params};
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
 
 use crate::commands::options::{Keyword, Options, layout_or_default, replicated_layout};
 use crate::error::{Error, Result};

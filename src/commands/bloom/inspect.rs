@@ -2,9 +2,10 @@
 
 use std::ffi::CStr;
 
-use ironbloom_core::Value;
-use ironbloom_core::bloom::{Bloom, Stage};
-use ironbloom_core::transfer::Chunked;
+use ironbloom_core::bloom::Stage;
+use ironbloom_core::embedding::Value;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::chunks::Chunked;
 
 use crate::commands::NOT_FOUND;
 use crate::error::{Error, Result};

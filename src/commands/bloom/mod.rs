@@ -5,8 +5,8 @@ mod bulk;
 mod creation;
 mod inspect;
 
-use ironbloom_core::bloom::Bloom;
-use ironbloom_core::transfer::Partial;
+use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::chunks::Partial;
 
 use super::transfer::{self, Loading, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, NUMKEYS, SOURCES, items};

@@ -1,9 +1,11 @@
 //! The commands that create a cuckoo filter and add to it.
 
-use ironbloom_core::batch::PerItem;
-use ironbloom_core::cuckoo::{Adding, Cuckoo, MIN_ERROR, Outcome, Params};
-use ironbloom_core::transfer::Chunked;
-use ironbloom_core::{Error as CoreError, Layout, MAX_CAPACITY, MAX_EXPANSION};
+use ironbloom_core::cuckoo::{MIN_ERROR, Params};
+use ironbloom_core::embedding::PerItem;
+use ironbloom_core::embedding::chunks::Chunked;
+use ironbloom_core::embedding::cuckoo::{Adding, Cuckoo, Outcome};
+use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
+use ironbloom_core::{Error as CoreError, Layout};
 
 use crate::commands::options::{Keyword, Options, layout_or_default, replicated_layout};
 use crate::commands::{EXISTS, NOT_FOUND, items};

@@ -2,9 +2,11 @@
 
 mod add;
 
-use ironbloom_core::cuckoo::{Cuckoo, Info};
-use ironbloom_core::transfer::{Chunked, Partial};
-use ironbloom_core::{Layout, Value};
+use ironbloom_core::Layout;
+use ironbloom_core::cuckoo::Info;
+use ironbloom_core::embedding::Value;
+use ironbloom_core::embedding::chunks::{Chunked, Partial};
+use ironbloom_core::embedding::cuckoo::Cuckoo;
 
 use super::transfer::{self, Loading, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, items};

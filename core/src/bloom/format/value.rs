@@ -1,0 +1,171 @@
+//! Which encoding a Bloom filter takes, and its arrays as chunks see them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::native::{self, MAGIC, decode};
+use crate::bloom::chain::{BOXED, Chain};
+use crate::bloom::raw::{Bloom, Kind, any_kind};
+use crate::bloom::sub_filter::SubFilter;
+use crate::bloom::window::Window;
+use crate::limits::MAX_CAPACITY;
+use crate::memory::{Budget, Mover, Segments, Supply};
+use crate::persist::chunks::{ArrayId, ArrayInfo, Chunked};
+use crate::persist::{Format, Sink, Source, Value};
+use crate::{Layout, Result};
+
+impl Value for Bloom {
+    const FORMATS: &'static [Format] =
+        &[Format { name: "IBbloom--", version: 1 }, Format { name: "MBbloom--", version: 4 }];
+
+    fn format(&self) -> usize {
+        self.layout() as usize
+    }
+
+    fn save(&self, sink: &mut dyn Sink) {
+        match &self.0 {
+            Kind::RedisBloom(chain) => chain.save(sink),
+            _ => {
+                sink.bytes(&self.header());
+                self.stored_arrays()
+                    .flat_map(|sub| sub.bits.parts())
+                    .for_each(|part| sink.bytes(part));
+            }
+        }
+    }
+
+    fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
+        match Layout::ALL[format] {
+            Layout::Native => decode(&source.bytes()?, &mut Supply::stored(source, budget, 0)),
+            Layout::RedisBloom => Ok(Self(Kind::RedisBloom(Chain::load(source, budget)?))),
+        }
+    }
+
+    #[inline(always)]
+    fn memory(&self) -> usize {
+        BOXED + any_kind!(&self.0, filter => filter.memory())
+    }
+
+    fn relocate(&mut self, mover: &mut Mover) {
+        if let Kind::Window(window) = &mut self.0 {
+            // A stand-in, because a box can only be moved by value.
+            let boxed = std::mem::replace(window, Box::new(Window::empty(0.0, 0, 0)));
+            *window = mover.boxed(boxed);
+        }
+        any_kind!(&mut self.0, filter => filter.relocate(mover));
+    }
+}
+
+impl Chunked for Bloom {
+    const PARTIAL: Format = Format { name: "IBpartBF-", version: 1 };
+
+    fn layout(&self) -> Layout {
+        if matches!(self.0, Kind::RedisBloom(_)) { Layout::RedisBloom } else { Layout::Native }
+    }
+
+    fn header(&self) -> Vec<u8> {
+        match &self.0 {
+            Kind::RedisBloom(chain) => chain.header(),
+            Kind::Native(chain) => native::chain_header(chain),
+            Kind::Window(window) => native::window_header(window),
+        }
+    }
+
+    fn arrays(&self) -> Vec<ArrayInfo> {
+        let describe = |sub: Stored| ArrayInfo { id: sub.id, len: sub.bits.len(), record_len: 1 };
+        self.stored_arrays().map(describe).collect()
+    }
+
+    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)> {
+        let filter = match MAGIC.starts(header) {
+            true => decode(header, supply)?,
+            false => Self(Kind::RedisBloom(Chain::from_header(header, supply)?)),
+        };
+        let arrays = filter.arrays();
+        Ok((filter, arrays))
+    }
+
+    fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+        Some(self.sub_filter(array)?.0.read(range))
+    }
+
+    fn write(&mut self, array: ArrayId, offset: usize, bytes: &[u8]) -> Result<()> {
+        self.sub_filter_mut(array).0.write(offset, bytes);
+        Ok(())
+    }
+
+    fn items_in(&self, array: ArrayId) -> Option<u64> {
+        Some(self.sub_filter(array)?.1)
+    }
+
+    fn raise_items(&mut self, array: ArrayId, items: u64) {
+        let own = self.sub_filter_mut(array).1;
+        *own = items.clamp(*own, 2 * MAX_CAPACITY);
+    }
+
+    fn recount(&mut self) -> bool {
+        if let Kind::RedisBloom(chain) = &mut self.0 { chain.recount() } else { false }
+    }
+
+    fn stamp(&self) -> u64 {
+        match &self.0 {
+            Kind::Window(window) => window.turn(),
+            _ => 0,
+        }
+    }
+}
+
+/// A sub-filter of any layout.
+struct Stored<'a> {
+    id: ArrayId,
+    bits: &'a Segments,
+}
+
+/// An array's id is its generation's serial number, above its place in the chain.
+fn split(ArrayId(id): ArrayId) -> (u64, usize) {
+    (id >> u16::BITS, usize::from(id as u16))
+}
+
+impl Bloom {
+    fn stored_arrays(&self) -> Box<dyn Iterator<Item = Stored<'_>> + '_> {
+        fn of<S>(serial: u64, subs: &[SubFilter<S>]) -> impl Iterator<Item = Stored<'_>> {
+            let ids = (serial << u16::BITS..).map(ArrayId);
+            ids.zip(subs).map(|(id, sub)| Stored { id, bits: &sub.bits })
+        }
+        match &self.0 {
+            Kind::Native(chain) => Box::new(of(0, &chain.subs)),
+            Kind::RedisBloom(chain) => Box::new(of(0, &chain.subs)),
+            Kind::Window(window) => Box::new(
+                window.generations.iter().flat_map(|each| of(each.serial, &each.chain.subs)),
+            ),
+        }
+    }
+
+    /// Its bits and its items.
+    fn sub_filter(&self, id: ArrayId) -> Option<(&Segments, u64)> {
+        fn of<S>(subs: &[SubFilter<S>], place: usize) -> Option<(&Segments, u64)> {
+            subs.get(place).map(|sub| (&sub.bits, sub.items))
+        }
+        let (serial, place) = split(id);
+        match &self.0 {
+            Kind::Native(chain) => of(&chain.subs, place),
+            Kind::RedisBloom(chain) => of(&chain.subs, place),
+            Kind::Window(window) => {
+                of(&window.generations.iter().find(|each| each.serial == serial)?.chain.subs, place)
+            }
+        }
+    }
+
+    /// For a filter that is being loaded, whose generations are numbered from 0.
+    fn sub_filter_mut(&mut self, id: ArrayId) -> (&mut Segments, &mut u64) {
+        fn of<S>(sub: &mut SubFilter<S>) -> (&mut Segments, &mut u64) {
+            (&mut sub.bits, &mut sub.items)
+        }
+        let (serial, place) = split(id);
+        match &mut self.0 {
+            Kind::Native(chain) => of(&mut chain.subs[place]),
+            Kind::RedisBloom(chain) => of(&mut chain.subs[place]),
+            Kind::Window(window) => of(&mut window.generations[serial as usize].chain.subs[place]),
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Where each layout puts an item's bits.
+
+pub(super) mod native;
+pub(super) mod redisbloom;

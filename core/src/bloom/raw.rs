@@ -1,0 +1,189 @@
+//! A Bloom filter of any kind, with the budget and the clock in its caller's hands.
+
+use super::chain::{BOXED, Chain, Plan, Stage};
+use super::layout::native::Native;
+use super::layout::redisbloom::{self, RedisBloom};
+use super::options::Params;
+use super::window::Window;
+use crate::kernel::batch;
+use crate::memory::{Budget, Supply, charged};
+use crate::persist::Value;
+use crate::{Error, Layout, Result};
+
+/// Milliseconds since 1970. Only a filter with a window reads it.
+pub type Clock<'a> = &'a dyn Fn() -> u64;
+
+/// What a batch of adds did. It stops at the first item that it cannot take.
+#[derive(Debug, Default, PartialEq)]
+pub struct Added {
+    /// Whether anything changed. In a window, an item that was not new may have been renewed.
+    pub changed: bool,
+    pub error: Option<Error>,
+}
+
+pub struct Bloom(pub(super) Kind);
+
+pub(super) enum Kind {
+    Native(Chain<Native>),
+    Window(Box<Window>),
+    RedisBloom(Chain<RedisBloom>),
+}
+
+const _: () = assert!(charged(size_of::<Bloom>()) == BOXED);
+
+/// Calls a method that every kind has.
+macro_rules! any_kind {
+    ($kind:expr, $filter:ident => $call:expr) => {
+        match $kind {
+            Kind::Native($filter) => $call,
+            Kind::Window($filter) => $call,
+            Kind::RedisBloom($filter) => $call,
+        }
+    };
+}
+pub(super) use any_kind;
+
+impl Bloom {
+    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
+        let params = params.checked()?;
+        let supply = &mut Supply::zeroed(budget, BOXED);
+        Ok(Self(match (params.layout, params.window_seconds) {
+            (Layout::RedisBloom, _) => {
+                let first = RedisBloom::first(&params)?;
+                Kind::RedisBloom(Chain::new(RedisBloom::new(&params), first, supply)?)
+            }
+            (Layout::Native, None) => {
+                Kind::Native(Native::new(&params).chain(params.capacity, supply)?)
+            }
+            (Layout::Native, Some(_)) => Kind::Window(Box::new(Window::new(&params, supply)?)),
+        }))
+    }
+
+    /// Tells `answer`, a block at a time, whether each item may have been added.
+    #[inline(always)]
+    pub fn may_contain<'a>(
+        &self,
+        items: impl Iterator<Item = &'a [u8]>,
+        clock: Clock,
+        answer: impl FnMut(&[bool]),
+    ) {
+        let now = self.now(clock);
+        let lookup = |block: &[&[u8]], found: &mut [bool]| match &self.0 {
+            Kind::Native(chain) => chain.may_contain(block, found),
+            Kind::Window(window) => window.may_contain(block, now, found),
+            Kind::RedisBloom(chain) => chain.may_contain(block, found),
+        };
+        batch::answers(items, lookup, answer);
+    }
+
+    /// Tells `answer`, a block at a time, whether each item that went in was new.
+    ///
+    /// A window takes the items at the time of its last [`rotate`](Self::rotate).
+    #[inline(always)]
+    pub fn add<'a>(
+        &mut self,
+        items: impl Iterator<Item = &'a [u8]>,
+        budget: &dyn Budget,
+        mut answer: impl FnMut(&[bool]),
+    ) -> Added {
+        let mut changed = false;
+        let result = batch::blocks(
+            items,
+            #[inline(always)]
+            |block, new| {
+                let progress = any_kind!(&mut self.0, filter => filter.add(block, new, budget));
+                changed |= progress.changed;
+                answer(&new[..progress.taken]);
+                progress.result
+            },
+        );
+        Added { changed, error: result.err() }
+    }
+
+    /// Brings a window up to `now`, and tells whether that changed it.
+    pub fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
+        match &mut self.0 {
+            Kind::Window(window) => window.rotate(now, budget),
+            _ => Err(Error::invalid("the filter has no WINDOW")),
+        }
+    }
+
+    /// Frees what a window no longer needs at `now`, and tells whether there was any.
+    pub fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
+        match &mut self.0 {
+            Kind::Window(window) => window.free_expired(now, budget),
+            _ => Err(Error::invalid("the filter has no WINDOW")),
+        }
+    }
+
+    #[inline]
+    pub fn window_seconds(&self) -> Option<u32> {
+        if let Kind::Window(window) = &self.0 { Some(window.seconds) } else { None }
+    }
+
+    #[inline]
+    fn now(&self, clock: Clock) -> u64 {
+        if self.window_seconds().is_some() { clock() } else { 0 }
+    }
+
+    /// The adds that answered "new", less those that have expired.
+    pub fn items(&self, clock: Clock) -> u64 {
+        match &self.0 {
+            Kind::Native(chain) => chain.items(),
+            Kind::Window(window) => window.items(clock()),
+            Kind::RedisBloom(chain) => chain.items(),
+        }
+    }
+
+    /// The items that fit before the next growth.
+    pub fn capacity(&self) -> u64 {
+        any_kind!(&self.0, filter => filter.capacity())
+    }
+
+    /// The items that would fit once the filter had grown as far as it may.
+    pub fn scaled_capacity(&self, budget: &dyn Budget) -> u64 {
+        let held = self.memory();
+        let room = budget.ceiling(held).bytes.saturating_sub(held);
+        any_kind!(&self.0, filter => filter.scaled_capacity(room))
+    }
+
+    pub fn stages(&self) -> Vec<Stage> {
+        any_kind!(&self.0, filter => filter.stages())
+    }
+
+    /// Nothing for a filter that does not grow.
+    pub fn expansion(&self) -> Option<u16> {
+        match &self.0 {
+            Kind::Native(chain) => chain.plan.expansion(),
+            Kind::Window(window) => window.plan().expansion(),
+            Kind::RedisBloom(chain) => chain.plan.expansion(),
+        }
+    }
+
+    /// The rate that was asked for.
+    pub fn error(&self) -> f64 {
+        match &self.0 {
+            Kind::Native(chain) => chain.plan.error,
+            Kind::Window(window) => window.error(),
+            Kind::RedisBloom(chain) => chain.plan.asked_error(&chain.subs[0].shape),
+        }
+    }
+
+    /// The rate that the model gives for the items held now.
+    pub fn current_error(&self, clock: Clock) -> f64 {
+        match &self.0 {
+            Kind::Native(chain) => chain.current_error(),
+            Kind::Window(window) => window.current_error(clock()),
+            Kind::RedisBloom(chain) => chain.current_error(),
+        }
+    }
+
+    /// The ratio of each sub-filter's error to the one before, where that is constant.
+    pub fn tightening(&self) -> Option<f64> {
+        match &self.0 {
+            Kind::Native(chain) => chain.plan.tightening(),
+            Kind::Window(window) => window.plan().tightening(),
+            Kind::RedisBloom(chain) => chain.plan.expansion().map(|_| redisbloom::TIGHTENING),
+        }
+    }
+}

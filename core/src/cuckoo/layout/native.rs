@@ -1,0 +1,225 @@
+//! The native layout: fingerprints as wide as the error rate needs, in any even number of buckets.
+//!
+//! ```text
+//! (a, b) = the item's 128-bit hash;  w0 = the first table's width;  w = this table's
+//! base   = 1 + (b * (2^w0 - 1) >> 64)
+//! print  = base | (b << w0) mod 2^w
+//! first  = a mod buckets
+//! second = ((fold(base, GOLDEN) | 1) - first) mod buckets
+//! ```
+//!
+//! A table's buckets are a multiple of the last one's, and its fingerprints extend the last one's,
+//! so items that collide in it collide in every older table. An odd number less `first` is never
+//! `first`, so the two buckets differ.
+//!
+//! A lookup compares 2 * bucket size slots in each table. The first table takes at most half of
+//! the error budget, and table t gets 1 / (t * (t + 1)) of the rest, so the rate holds after any
+//! growth.
+//!
+//! Copies of one item could fill both of its buckets. So the third copy and later ones are
+//! counted in a map, under the whole hash. So is an item for which a table that is not yet full
+//! cannot make room, as happens when many items come twice.
+
+use super::native_placement::{LOOKAHEAD, Reflect, balance};
+use crate::cuckoo::geometry::{Geometry, Key, MAX_WIDTH, Probe};
+use crate::cuckoo::options::{MAX_ERROR, Params};
+use crate::cuckoo::placement::Moves;
+use crate::cuckoo::repeats::Repeats;
+use crate::cuckoo::sizing::{DEFAULT_ERRORS, buckets_for, room, width_for};
+use crate::cuckoo::table::Table;
+use crate::cuckoo::tables::{Adding, Filter, Scheme, Spec};
+use crate::kernel::batch::{BLOCK, Selection};
+use crate::kernel::hash::{Hash, reduce, xxh3};
+use crate::memory::Supply;
+use crate::{Error, Result};
+
+const COPIES_IN_TABLE: u32 = 2;
+/// The most evictions for one item in a filter with repeats, where long walks are often in vain.
+const STEPS_WITH_REPEATS: u16 = 32;
+
+pub(in crate::cuckoo) struct Native {
+    pub error: f64,
+    pub moves: Reflect,
+    pub repeats: Repeats,
+    /// Only for the stamp, since a compaction resets the count of deletes.
+    pub compactions: u64,
+}
+
+/// What repeats are counted under.
+#[inline(always)]
+fn identity(key: Key) -> Hash {
+    Hash(key.index, key.print)
+}
+
+impl Scheme for Native {
+    type Moves = Reflect;
+
+    #[inline(always)]
+    fn key(&self, item: &[u8]) -> Key {
+        let (Hash(index, bits), base_width) = (xxh3(item), self.moves.base_width);
+        let print = (1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width;
+        Key { index, print, link: self.moves.link(print) }
+    }
+
+    fn table(
+        &self,
+        spec: &Spec,
+        position: usize,
+        buckets: u64,
+        supply: &mut Supply,
+    ) -> Result<Table> {
+        let width = self.width(spec.bucket_size, position);
+        if width > MAX_WIDTH {
+            return Err(Error::CannotGrow("its error budget is spent; use a larger EXPANSION"));
+        }
+        let geometry = Geometry::new(buckets, spec.bucket_size, width);
+        Ok(Table::new(supply.segments(geometry.bytes())?, geometry))
+    }
+
+    #[inline(always)]
+    fn target(filter: &Filter<Self>) -> usize {
+        filter.tables.iter().rposition(|table| room(table) > 0).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
+        let (has_room, slots) = (room(table) > 0, table.slots_mut());
+        let is_placed = has_room && balance(slots, probe, COPIES_IN_TABLE);
+        table.used += u64::from(is_placed);
+        is_placed
+    }
+
+    /// Fills the newest table with room, so that what deletes free in older ones is used again.
+    #[inline(always)]
+    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
+        let steps = match filter.scheme.has_repeats() {
+            true => filter.spec.max_iterations.min(STEPS_WITH_REPEATS),
+            false => filter.spec.max_iterations,
+        };
+        let mut has_room = false;
+        for (position, table) in filter.tables.iter_mut().enumerate().rev() {
+            if room(table) == 0 {
+                continue;
+            }
+            has_room = true;
+            let probe = table.geometry.probe::<Reflect>(key);
+            if table.slots().copies(probe) >= COPIES_IN_TABLE {
+                break;
+            }
+            if filter.scheme.moves.place(table, probe, steps) {
+                return Ok(position);
+            }
+        }
+        filter.overflow(key, has_room, adding)
+    }
+
+    /// Prefetches where the evictions that this block is about to need will look.
+    #[inline(always)]
+    fn look_ahead(&self, table: &Table, probes: &[Probe; BLOCK], open: &Selection) {
+        let (slots, mut crowded) = (table.slots(), *open);
+        if table.is_cached() || table.used < slots.slot_count() / 4 * 3 {
+            return;
+        }
+        crowded.retain(
+            #[inline(always)]
+            |item| !slots.has(Probe { print: 0, ..probes[item] }),
+        );
+        for item in crowded.iter() {
+            for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
+                slots.prefetch(self.moves.refuge(slots, probes[item].buckets[0], slot));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn has_repeats(&self) -> bool {
+        !self.repeats.is_empty()
+    }
+
+    #[inline(always)]
+    fn repeats(&self, key: Key) -> u64 {
+        self.repeats.count(identity(key))
+    }
+
+    #[inline(always)]
+    fn remove_repeat(&mut self, key: Key) -> bool {
+        self.repeats.decrement(identity(key))
+    }
+
+    fn error(&self) -> Option<f64> {
+        Some(self.error)
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        self.repeats.memory()
+    }
+}
+
+impl Native {
+    pub fn new(error: f64, base_width: u8) -> Self {
+        Self { error, moves: Reflect { base_width }, repeats: Repeats::default(), compactions: 0 }
+    }
+
+    fn width(&self, bucket_size: u8, position: usize) -> u8 {
+        let base_width = self.moves.base_width;
+        let left = self.error - 2.0 * f64::from(bucket_size) / ((1_u64 << base_width) - 1) as f64;
+        match position {
+            0 => base_width,
+            _ => width_for(left / (position * (position + 1)) as f64, bucket_size).max(base_width),
+        }
+    }
+
+    pub fn filter(params: &Params, supply: &mut Supply) -> Result<Filter<Self>> {
+        let spec = Spec {
+            bucket_size: params.bucket_size.unwrap_or(4),
+            max_iterations: params.max_iterations.unwrap_or(500),
+            expansion: params.expansion.unwrap_or(2),
+        };
+        let buckets = buckets_for(params.capacity, spec.bucket_size);
+        let asked = params.error.map(|error| error.min(MAX_ERROR));
+        let (first, error) = asked.map_or(DEFAULT_ERRORS, |error| (error / 2.0, error));
+        Filter::new(
+            Self::new(error, width_for(first, spec.bucket_size)),
+            spec,
+            (1, buckets),
+            supply,
+        )
+    }
+}
+
+impl Filter<Native> {
+    /// For an item that no table took. Only a new item causes growth, and only once all are full.
+    fn overflow(&mut self, key: Key, has_room: bool, adding: Adding) -> Result<usize> {
+        if self.scheme.repeats.increment(identity(key)) {
+            return Ok(self.tables.len());
+        }
+        let refusal = match self.check_growth(adding) {
+            // Only items that were chosen to collide get this many.
+            _ if self.scheme.repeats.len() as u64 >= self.slot_count() && has_room => {
+                Some(Error::Full)
+            }
+            _ if has_room => None,
+            Ok(()) if self.has(key, 0) => None,
+            Ok(()) => return self.grow_with(key, adding),
+            // Past its capacity, evictions are slow. Free slots can still be had for nothing.
+            Err(Error::Full) if self.take_free_slot(key) => return Ok(0),
+            // Counting what seems to be a repeat would keep every false positive, without end.
+            Err(refusal) => Some(refusal),
+        };
+        if let Some(refusal) = refusal.filter(|_| !(adding.is_replayed)()) {
+            return Err(refusal);
+        }
+        let held = self.memory();
+        self.scheme.repeats.insert(identity(key), 1, held, adding.budget)?;
+        Ok(self.tables.len())
+    }
+
+    fn take_free_slot(&mut self, key: Key) -> bool {
+        let table = &mut self.tables[0];
+        let probe = table.geometry.probe::<Reflect>(key);
+        let is_placed = balance(table.slots_mut(), probe, COPIES_IN_TABLE);
+        table.used += u64::from(is_placed);
+        is_placed
+    }
+}

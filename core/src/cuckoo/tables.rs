@@ -1,0 +1,417 @@
+//! A filter's tables, of any layout: lookups, adds, deletes and growth.
+
+use super::geometry::{Key, Probe};
+use super::options::MAX_TABLES;
+use super::placement::Moves;
+use super::repeats::{MAX_COUNT, one_more};
+use super::table::Table;
+use crate::error::ensure;
+use crate::kernel::batch::{self, BLOCK, Selection};
+use crate::kernel::vector::dispatch;
+use crate::limits::MAX_EXPANSION;
+use crate::memory::{Budget, Few, Supply};
+use crate::{Error, Result};
+
+/// What a filter takes beside its arrays.
+pub(super) const BOXED: usize = 160;
+
+/// How a batch is added.
+#[derive(Clone, Copy)]
+pub struct Adding<'a> {
+    /// Skip an item that seems to be there.
+    pub if_absent: bool,
+    /// The most tables that a native filter may grow to.
+    pub most_tables: usize,
+    /// Whether another filter has taken these items already. Refusing one would then lose it.
+    pub is_replayed: &'a dyn Fn() -> bool,
+    pub budget: &'a dyn Budget,
+}
+
+/// What became of one item of a batch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    #[default]
+    Added,
+    Present,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Info {
+    /// Of the first table.
+    pub buckets: u64,
+    pub tables: usize,
+    pub items: u64,
+    /// Since the last compaction.
+    pub deletes: u64,
+    pub bucket_size: u8,
+    pub expansion: u16,
+    pub max_iterations: u16,
+    pub error: Option<f64>,
+}
+
+/// What a layout decides.
+pub(super) trait Scheme: Sized {
+    type Moves: Moves;
+
+    fn key(&self, item: &[u8]) -> Key;
+
+    /// An empty or stored table for this position in the filter.
+    fn table(
+        &self,
+        spec: &Spec,
+        position: usize,
+        buckets: u64,
+        supply: &mut Supply,
+    ) -> Result<Table>;
+
+    /// The table that adds are likely to touch.
+    fn target(filter: &Filter<Self>) -> usize;
+
+    /// Stores one copy in the target, if that is simple. `probe` is the item's there.
+    fn insert_quickly(table: &mut Table, probe: Probe) -> bool;
+
+    /// Stores one copy, and tells which table changed, or the oldest that may have.
+    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize>;
+
+    /// Runs between the two passes over a block of adds.
+    fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: &Selection) {}
+
+    fn after_delete(_filter: &mut Filter<Self>) {}
+
+    /// Whether any copies are counted outside the tables.
+    fn has_repeats(&self) -> bool {
+        false
+    }
+
+    fn repeats(&self, _key: Key) -> u64 {
+        0
+    }
+
+    fn remove_repeat(&mut self, _key: Key) -> bool {
+        false
+    }
+
+    fn error(&self) -> Option<f64> {
+        None
+    }
+
+    fn memory(&self) -> usize {
+        0
+    }
+}
+
+/// The parameters that both layouts store.
+#[derive(Clone, Copy)]
+pub(super) struct Spec {
+    pub bucket_size: u8,
+    pub max_iterations: u16,
+    pub expansion: u16,
+}
+
+/// Invariant: there is at least one table, and each has `expansion` times the buckets of the last.
+pub(super) struct Filter<S> {
+    pub tables: Few<Table>,
+    pub spec: Spec,
+    pub items: u64,
+    pub deletes: u64,
+    /// Counts the writes, so that a dump notices them. It is not saved.
+    pub changes: u64,
+    pub scheme: S,
+}
+
+impl<S: Scheme> Filter<S> {
+    /// Builds `count` tables, each by `next`, which is told its position and its buckets.
+    pub fn build(
+        scheme: S,
+        spec: Spec,
+        (count, mut buckets): (u64, u64),
+        mut next: impl FnMut(&S, usize, u64) -> Result<Table>,
+    ) -> Result<Self> {
+        ensure(spec.bucket_size > 0 && spec.max_iterations > 0, "a parameter is zero")?;
+        ensure(spec.expansion <= MAX_EXPANSION, "the expansion is out of range")?;
+        ensure((1..=MAX_TABLES as u64).contains(&count), "the number of tables is out of range")?;
+        let mut tables = Vec::new();
+        for position in 0..count as usize {
+            ensure(buckets > 0, "a table has no buckets")?;
+            tables.push(next(&scheme, position, buckets)?);
+            buckets = buckets.saturating_mul(spec.expansion.into());
+        }
+        Ok(Self { tables: tables.into(), spec, items: 0, deletes: 0, changes: 0, scheme })
+    }
+
+    /// With `count` tables from `supply`.
+    pub fn new(scheme: S, spec: Spec, sizes: (u64, u64), supply: &mut Supply) -> Result<Self> {
+        Self::build(scheme, spec, sizes, |scheme, position, buckets| {
+            scheme.table(&spec, position, buckets, supply)
+        })
+    }
+
+    pub fn with_counts(self, items: u64, deletes: u64) -> Result<Self> {
+        ensure(items.max(deletes) <= MAX_COUNT, "a count is out of range")?;
+        Ok(Self { items, deletes, ..self })
+    }
+
+    /// Starts an item's accesses in each of the tables that the cache cannot hold.
+    #[inline(always)]
+    pub fn prefetch(tables: &[Table], key: Key) {
+        for table in tables.iter().rev().take_while(|table| !table.is_cached()) {
+            table.slots().prefetch_both(table.geometry.probe::<S::Moves>(key));
+        }
+    }
+
+    /// Whether the item is among the repeats or in the tables from `oldest` on.
+    #[inline(always)]
+    pub fn has(&self, key: Key, oldest: usize) -> bool {
+        for table in self.tables[oldest..].iter().rev() {
+            if table.slots().has(table.geometry.probe::<S::Moves>(key)) {
+                return true;
+            }
+        }
+        self.scheme.repeats(key) > 0
+    }
+
+    /// Hashes a single item. If it has several tables to read, it starts on all of them at once.
+    #[inline(always)]
+    fn key_for_one(&self, item: &[u8]) -> Key {
+        let key = self.scheme.key(item);
+        if self.tables.len() > 1 {
+            Self::prefetch(&self.tables, key);
+        }
+        key
+    }
+
+    #[inline(always)]
+    fn keys(&self, block: &[&[u8]]) -> [Key; BLOCK] {
+        batch::hashed(
+            block,
+            #[inline(always)]
+            |item| self.scheme.key(item),
+        )
+    }
+
+    /// The first pass over the open items in one table.
+    #[inline(always)]
+    fn aim(table: &Table, keys: &[Key; BLOCK], open: &Selection, probes: &mut [Probe; BLOCK]) {
+        let slots = table.slots();
+        for item in open.iter() {
+            let probe = slots.probe::<S::Moves>(keys[item]);
+            if !table.is_cached() {
+                slots.prefetch_both(probe);
+            }
+            probes[item] = probe;
+        }
+    }
+
+    /// Closes the items that are in the filter.
+    #[inline(always)]
+    fn sift(&self, keys: &[Key; BLOCK], open: &mut Selection, probes: &mut [Probe; BLOCK]) {
+        for table in self.tables.iter().rev() {
+            let slots = table.slots();
+            if table.is_cached() {
+                open.retain(
+                    #[inline(always)]
+                    |item| !slots.has(slots.probe::<S::Moves>(keys[item])),
+                );
+            } else {
+                Self::aim(table, keys, open, probes);
+                open.retain(
+                    #[inline(always)]
+                    |item| !slots.has(probes[item]),
+                );
+            }
+        }
+        if self.scheme.has_repeats() {
+            open.retain(|item| self.scheme.repeats(keys[item]) == 0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
+        match block {
+            [item] => dispatch(
+                #[inline(always)]
+                || found[0] = self.has(self.key_for_one(item), 0),
+            ),
+            _ => dispatch(
+                #[inline(always)]
+                || {
+                    let open = &mut Selection::all(block.len());
+                    self.sift(&self.keys(block), open, &mut [Probe::default(); BLOCK]);
+                    found.fill(true);
+                    open.iter().for_each(|item| found[item] = false);
+                },
+            ),
+        }
+    }
+
+    /// Stores one copy, and tells the oldest table that may have changed. `quick` is the target
+    /// and the item's probe there, unless the filter has grown since that was worked out.
+    #[inline(always)]
+    fn insert(&mut self, key: Key, quick: Option<(usize, Probe)>, adding: Adding) -> Result<usize> {
+        let changed = match quick {
+            Some((target, probe)) if S::insert_quickly(&mut self.tables[target], probe) => target,
+            _ => dispatch(
+                #[inline(always)]
+                || S::insert(self, key, adding),
+            )?,
+        };
+        self.items = one_more(self.items);
+        self.changes += 1;
+        Ok(changed)
+    }
+
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        block: &[&[u8]],
+        adding: Adding,
+        outcomes: &mut [Outcome],
+        refusal: &mut Option<Error>,
+    ) {
+        outcomes.fill(Outcome::Present);
+        let mut record = |item: usize, result: Result<usize>| {
+            outcomes[item] = if result.is_ok() { Outcome::Added } else { Outcome::Refused };
+            result.map_err(|error| *refusal = Some(error)).ok()
+        };
+        let (target, tables) = (S::target(self), self.tables.len());
+        match block {
+            [item] => dispatch(
+                #[inline(always)]
+                || {
+                    let key = if adding.if_absent {
+                        self.key_for_one(item)
+                    } else {
+                        self.scheme.key(item)
+                    };
+                    if !(adding.if_absent && self.has(key, 0)) {
+                        let probe = self.tables[target].geometry.probe::<S::Moves>(key);
+                        record(0, self.insert(key, Some((target, probe)), adding));
+                    }
+                },
+            ),
+            _ => dispatch(
+                #[inline(always)]
+                || {
+                    let (keys, probes) = (&self.keys(block), &mut [Probe::default(); BLOCK]);
+                    let open = &mut Selection::all(block.len());
+                    if adding.if_absent {
+                        self.sift(keys, open, probes);
+                    }
+                    Self::aim(&self.tables[target], keys, open, probes);
+                    self.scheme.look_ahead(&self.tables[target], probes, open);
+                    let mut oldest_changed = tables;
+                    for item in open.iter() {
+                        if adding.if_absent && self.has(keys[item], oldest_changed) {
+                            continue;
+                        }
+                        let quick = (self.tables.len() == tables).then_some((target, probes[item]));
+                        let changed = record(item, self.insert(keys[item], quick, adding));
+                        oldest_changed = oldest_changed.min(changed.unwrap_or(tables));
+                    }
+                },
+            ),
+        }
+    }
+
+    pub fn slot_count(&self) -> u64 {
+        self.tables.iter().map(|table| table.geometry.slot_count()).sum()
+    }
+
+    /// Whether the parameters and the limit on tables allow another.
+    pub fn check_growth(&self, adding: Adding) -> Result<()> {
+        match self.tables.len() {
+            _ if self.spec.expansion == 0 => Err(Error::Full),
+            MAX_TABLES.. => Err(Error::TooManyTables),
+            tables if tables >= adding.most_tables && !(adding.is_replayed)() => {
+                Err(Error::TooManyTables)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Appends a table with the item in it, and tells its position.
+    #[cold]
+    pub fn grow_with(&mut self, key: Key, adding: Adding) -> Result<usize> {
+        let (position, spec) = (self.tables.len(), self.spec);
+        self.check_growth(adding)?;
+        let buckets =
+            self.tables[position - 1].geometry.buckets.get().saturating_mul(spec.expansion.into());
+        let supply = &mut Supply::zeroed(adding.budget, self.memory() + self.tables.overhead(1));
+        let mut table = self.scheme.table(&spec, position, buckets, supply)?;
+        let slots = table.slots_mut();
+        table.used = slots.settle(slots.probe::<S::Moves>(key)).into();
+        self.tables.push(table);
+        Ok(position)
+    }
+
+    pub fn count(&self, item: &[u8]) -> u64 {
+        dispatch(
+            #[inline(always)]
+            || {
+                let key = self.scheme.key(item);
+                let mut count = self.scheme.repeats(key);
+                for table in self.tables.iter() {
+                    count += u64::from(table.slots().copies(table.geometry.probe::<S::Moves>(key)));
+                }
+                count
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, key: Key) -> bool {
+        // Repeats match exactly, which makes them the newest table of all.
+        if self.scheme.remove_repeat(key) {
+            return true;
+        }
+        for table in self.tables.iter_mut().rev() {
+            let slots = table.slots_mut();
+            let Probe { print, buckets } = slots.probe::<S::Moves>(key);
+            if let Some(place) = slots.find_either(buckets, print) {
+                slots.flip(place, print);
+                table.used = table.used.saturating_sub(1);
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn delete(&mut self, item: &[u8]) -> bool {
+        let deleted = dispatch(
+            #[inline(always)]
+            || self.remove(self.key_for_one(item)),
+        );
+        if deleted {
+            self.items = self.items.saturating_sub(1);
+            self.deletes = one_more(self.deletes);
+            self.changes += 1;
+            S::after_delete(self);
+        }
+        deleted
+    }
+
+    pub fn drop_newest(&mut self) {
+        self.tables.edit(|tables| drop(tables.pop()));
+    }
+
+    #[inline]
+    pub fn info(&self) -> Info {
+        let Spec { bucket_size, max_iterations, expansion } = self.spec;
+        Info {
+            buckets: self.tables[0].geometry.buckets.get(),
+            tables: self.tables.len(),
+            items: self.items,
+            deletes: self.deletes,
+            bucket_size,
+            expansion,
+            max_iterations,
+            error: self.scheme.error(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn memory(&self) -> usize {
+        BOXED + self.tables.memory() + self.scheme.memory()
+    }
+}

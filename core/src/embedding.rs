@@ -1,0 +1,37 @@
+//! For a program that keeps the structures on behalf of others, as the Redis module does.
+//!
+//! The raw structures ask a [`Budget`] before they allocate, take the time from their caller, and
+//! answer a block of items at a time. They are saved as typed fields or in [`chunks`], and can be
+//! defragmented. Applications need none of this, and it may change in any release.
+
+pub use crate::kernel::batch::{BLOCK, PerItem};
+pub use crate::kernel::vector::VectorPath;
+pub use crate::memory::{Budget, Ceiling, Mover, Supply};
+pub use crate::persist::{Field, Fields, Format, Sink, Source, Value, chunks};
+
+/// The raw Bloom filter.
+pub mod bloom {
+    pub use crate::bloom::raw::{Added, Bloom, Clock};
+}
+
+/// Many items in one string of bytes.
+pub mod bulk {
+    pub use crate::bulk::{Framing, Packed};
+}
+
+/// The raw count-min sketch.
+pub mod count_min {
+    pub use crate::count_min::merge::Weighted;
+    pub use crate::count_min::raw::{CountMin, OnOverflow, Outcome, OverflowRule};
+}
+
+/// The raw cuckoo filter.
+pub mod cuckoo {
+    pub use crate::cuckoo::raw::Cuckoo;
+    pub use crate::cuckoo::tables::{Adding, Outcome};
+}
+
+/// The raw Top-K sketch.
+pub mod top_k {
+    pub use crate::top_k::raw::{Expelled, TopK};
+}

@@ -1,0 +1,19 @@
+//! Memory for the structures: zeroed, fallible, within a budget, and counted as the allocator
+//! counts it.
+
+mod allocation;
+mod array_source;
+mod budget;
+mod defragmenter;
+mod one_or_many;
+mod segments;
+mod view;
+
+pub(crate) use allocation::{charged, copied, zeroed};
+pub use array_source::Supply;
+pub(crate) use budget::MAX_VALUE_BYTES;
+pub use budget::{Budget, Ceiling};
+pub use defragmenter::Mover;
+pub(crate) use one_or_many::{Few, HasArray};
+pub(crate) use segments::{LINE, Line, Segments};
+pub(crate) use view::{At, View};

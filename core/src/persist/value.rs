@@ -1,0 +1,50 @@
+use crate::Result;
+use crate::memory::{Budget, Mover};
+use crate::persist::{Digest, Fields, Sink, Source};
+
+/// A snapshot encoding: the server's name for the type, nine characters long, and its version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub name: &'static str,
+    pub version: u16,
+}
+
+/// What a key holds. Everything that a server does with a value follows from these.
+///
+/// Invariant: what `save` writes decides every later answer and change, so a loaded copy never
+/// drifts from the original.
+pub trait Value: Sized + Send + 'static {
+    const FORMATS: &'static [Format];
+
+    /// This value's place in `FORMATS`.
+    fn format(&self) -> usize {
+        0
+    }
+
+    fn save(&self, sink: &mut dyn Sink);
+
+    /// Checks all that it reads: a value that loads is safe to use.
+    fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self>;
+
+    /// The bytes that the value is charged, in a box of its own.
+    fn memory(&self) -> usize;
+
+    fn relocate(&mut self, mover: &mut Mover);
+
+    fn fields(&self) -> Fields {
+        let mut fields = Fields::default();
+        self.save(&mut fields);
+        fields
+    }
+
+    fn try_clone(&self, budget: &dyn Budget) -> Result<Self> {
+        budget.admit(0, self.memory())?;
+        Self::load(self.format(), &mut self.fields(), &crate::memory::Ceiling::FORMAT)
+    }
+
+    fn digest(&self) -> u128 {
+        let mut digest = Digest::default();
+        self.save(&mut digest);
+        digest.0.digest128()
+    }
+}

@@ -1,0 +1,72 @@
+//! RedisBloom's snapshot format for Top-K. docs/formats.md describes it.
+
+use super::decay::{Decay, Random};
+use super::list::List;
+use super::options::{Params, check};
+use super::raw::TopK;
+use crate::error::ensure;
+use crate::kernel::grid::{Grid, fingerprint};
+use crate::memory::{Budget, Mover, Supply};
+use crate::persist::{Format, Reader, Sink, Source, Value, Writer, narrow};
+use crate::{Error, Result};
+
+const RECORD_BYTES: usize = 24;
+
+impl Value for TopK {
+    const FORMATS: &'static [Format] = &[Format { name: "TopK-TYPE", version: 0 }];
+
+    fn save(&self, sink: &mut dyn Sink) {
+        let Params { k, width, depth, decay } = self.params();
+        [k.into(), width, depth].into_iter().for_each(|field| sink.unsigned(field));
+        sink.double(decay);
+        sink.bytes(self.grid.bytes());
+
+        // RedisBloom leaves a stale pointer in each record. The first one holds our generator.
+        let mut spare = self.random.0;
+        let mut records = Writer(Vec::with_capacity(k as usize * RECORD_BYTES));
+        for (item, count) in self.list.records() {
+            let print = if count > 0 { fingerprint(item) } else { 0 };
+            records.u32(print).u32(item.len() as u32).u64(std::mem::take(&mut spare));
+            records.u32(count).u32(0);
+        }
+        sink.bytes(&records.0);
+        let mut terminated = Vec::new();
+        for (item, _) in self.list.records() {
+            item.clone_into(&mut terminated);
+            terminated.push(0);
+            sink.bytes(&terminated);
+        }
+    }
+
+    fn load(_format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
+        let (k, width, depth) =
+            (narrow(source.unsigned()?)?, source.unsigned()?, source.unsigned()?);
+        let Params { decay, .. } = check(Params { k, width, depth, decay: source.double()? })?;
+        let grid = Grid::new(width, depth, &mut Supply::stored(source, budget, 0))?;
+        let records = source.bytes()?;
+        ensure(records.len() == k as usize * RECORD_BYTES, "the list has the wrong length")?;
+        budget.admit(grid.memory(), List::memory_for(k))?;
+
+        let (mut records, mut random) = (Reader(&records), None);
+        let mut record = |_| {
+            let (_print_and_length, spare) = (records.u64()?, records.u64()?);
+            let (count, _padding) = (records.u32()?, records.u32()?);
+            random.get_or_insert(spare);
+            let terminated = source.bytes()?;
+            let item = terminated.strip_suffix(&[0]).ok_or(Error::Corrupt("an item has no end"))?;
+            Ok((item.into(), count))
+        };
+        let list = List::from_records((0..k).map(&mut record).collect::<Result<_>>()?)?;
+        Ok(Self { grid, decay: Decay::new(decay), random: Random(random.unwrap_or(0)), list })
+    }
+
+    #[inline]
+    fn memory(&self) -> usize {
+        Self::BOXED + self.grid.memory() + self.list.memory()
+    }
+
+    fn relocate(&mut self, mover: &mut Mover) {
+        self.grid.relocate(mover);
+        self.list.relocate(mover);
+    }
+}

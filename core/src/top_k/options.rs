@@ -1,0 +1,36 @@
+//! What a Top-K sketch is created with.
+
+use crate::{Error, Result};
+
+pub const MAX_K: u32 = 10_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Params {
+    pub k: u32,
+    pub width: u64,
+    pub depth: u64,
+    pub decay: f64,
+}
+
+impl Params {
+    /// RedisBloom's defaults, whose 56 cells cannot tell many more than ten leaders apart.
+    pub fn redisbloom(k: u32) -> Self {
+        Self { k, width: 8, depth: 7, decay: 0.9 }
+    }
+
+    /// Wide enough to find the top k of a skewed stream.
+    pub fn for_k(k: u32) -> Self {
+        let width = libm::ceil(2.0 * f64::from(k) * libm::log(k.into())) as u64;
+        Self { width: width.max(8), ..Self::redisbloom(k) }
+    }
+}
+
+pub(super) fn check(params: Params) -> Result<Params> {
+    if !(1..=MAX_K).contains(&params.k) {
+        return Err(Error::invalid(format!("k must be in the range [1, {MAX_K}]")));
+    }
+    if !(params.decay > 0.0 && params.decay <= 1.0) {
+        return Err(Error::invalid("decay must be above 0 and at most 1"));
+    }
+    Ok(params)
+}

@@ -1,0 +1,142 @@
+//! A Top-K sketch, with the budget in its caller's hands.
+
+use super::decay::{Decay, Random};
+use super::list::List;
+use super::options::{Params, check};
+use crate::Result;
+use crate::kernel::batch;
+use crate::kernel::grid::{Grid, Places};
+use crate::memory::{Budget, Supply, charged};
+use crate::persist::Value;
+
+/// The item that an add pushed off the list, if any.
+pub type Expelled<'a> = Option<&'a [u8]>;
+
+pub struct TopK {
+    pub(super) grid: Grid<8>,
+    pub(super) decay: Decay,
+    pub(super) random: Random,
+    pub(super) list: List,
+}
+
+/// A cell's fingerprint and count.
+#[inline(always)]
+fn unpack(cell: [u8; 8]) -> (u32, u32) {
+    let cell = u64::from_le_bytes(cell);
+    (cell as u32, (cell >> 32) as u32)
+}
+
+#[inline(always)]
+fn pack(print: u32, count: u32) -> [u8; 8] {
+    (u64::from(print) | u64::from(count) << 32).to_le_bytes()
+}
+
+impl TopK {
+    pub(super) const BOXED: usize = charged(size_of::<Self>());
+
+    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
+        let Params { k, width, depth, decay } = check(params)?;
+        let supply = &mut Supply::zeroed(budget, Self::BOXED);
+        supply.reserve(List::memory_for(k))?;
+        let grid = Grid::new(width, depth, supply)?;
+        Ok(Self { grid, decay: Decay::new(decay), random: Random(0), list: List::new(k)? })
+    }
+
+    pub fn params(&self) -> Params {
+        let (width, depth) = (self.grid.width().into(), self.grid.depth().into());
+        Params { k: self.list.k(), width, depth, decay: self.decay.rate() }
+    }
+
+    /// Whether the budget allows for these items' text, should they all be listed.
+    #[inline]
+    pub fn admit(&self, pairs: &[(&[u8], u32)], budget: &dyn Budget) -> Result<()> {
+        let (mut all, mut longest) = (0, 0);
+        for (item, _) in pairs {
+            (all, longest) = (all + item.len(), longest.max(item.len()));
+        }
+        budget.admit(self.memory(), all.min(charged(longest) * self.list.k() as usize))
+    }
+
+    /// Counts each item with its weight.
+    pub fn add(&mut self, pairs: &[(&[u8], u32)], answer: &mut dyn FnMut(Expelled)) {
+        Grid::visit(
+            self,
+            |top| &top.grid,
+            (pairs, |pair| pair.0),
+            #[inline(always)]
+            |top, position, places| {
+                let (item, weight) = pairs[position];
+                let estimate = top.count_in_cells(places, weight);
+                answer(top.list.offer(item, estimate).as_deref());
+            },
+        );
+    }
+
+    /// Counts an item's weight, and gives its estimate.
+    #[inline(always)]
+    fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
+        use std::hint::select_unpredictable as select;
+        let (cells, print) = (self.grid.cells_mut(), places.fingerprint);
+        // The item's own cells come first, highest first, since RedisBloom gives it several.
+        let (mut best_rank, mut best) = (i64::MAX, 0);
+        for place in places {
+            let (owner, count) = unpack(cells[place]);
+            let rank = select(owner == print, -1 - i64::from(count), count.into());
+            (best_rank, best) = select(rank < best_rank, (rank, place), (best_rank, best));
+        }
+        let (owner, count) = unpack(cells[best]);
+        let (owner, count) = if weight == 1 {
+            // The same as below, without a branch that depends on a cell or a draw.
+            let worn = count.saturating_sub(self.decay.wears(count, &mut self.random).into());
+            let taken = select(worn == 0, (print, 1), (owner, worn));
+            select(owner == print, (print, count.saturating_add(1)), taken)
+        } else if weight == 0 {
+            return 0;
+        } else if owner == print {
+            (print, count.saturating_add(weight))
+        } else {
+            let worn = self.decay.wear_down(count, weight, &mut self.random);
+            worn.map_or_else(|count_left| (owner, count_left), |weight_left| (print, weight_left))
+        };
+        cells[best] = pack(owner, count);
+        select(owner == print, count, 0)
+    }
+
+    /// Tells `answer` each item's estimate, which is not above its true count unless two items
+    /// share a fingerprint.
+    #[inline]
+    pub fn count<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
+        batch::answers(items, |block, counts| self.count_block(block, counts), answer);
+    }
+
+    fn count_block(&self, block: &[&[u8]], counts: &mut [u32]) {
+        Grid::visit(
+            self,
+            |top| &top.grid,
+            (block, |item| item),
+            #[inline(always)]
+            |top, item, places| {
+                let print = places.fingerprint;
+                let cells = places.map(|place| unpack(top.grid.cells()[place]));
+                counts[item] = cells
+                    .fold(0, |most, (owner, count)| most.max(count * u32::from(owner == print)));
+            },
+        );
+    }
+
+    /// Tells `answer` whether each item is among the leaders.
+    #[inline]
+    pub fn lists<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[bool])) {
+        let lookup = |block: &[&[u8]], listed: &mut [bool]| {
+            block.iter().zip(listed).for_each(|(item, listed)| *listed = self.list.contains(item));
+        };
+        batch::answers(items, lookup, answer);
+    }
+
+    /// The leaders and their counts, highest first.
+    pub fn leaders(&self) -> Vec<(&[u8], u32)> {
+        let mut leaders: Vec<_> = self.list.records().filter(|&(_, count)| count > 0).collect();
+        leaders.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        leaders
+    }
+}
