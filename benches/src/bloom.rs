@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ironbloom_core::bloom::Params;
+use ironbloom_core::bloom::BloomOptions;
 use ironbloom_core::embedding::Ceiling;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::dump_all;
 use ironbloom_tests::{Command, encode};
 
@@ -154,8 +154,8 @@ pub fn window() {
     let (added, now) = (CAPACITY * 8 / 10, server.ok("TIME").list()[0].float() as u64);
     // Built here, where the time can be chosen.
     for (key, window_seconds) in [("plain", None), ("window", Some(3000))] {
-        let params = Params { window_seconds, ..Params::new(0.01, CAPACITY) };
-        let mut filter = Bloom::new(params, &Ceiling::FORMAT).unwrap();
+        let params = BloomOptions { window_seconds, ..BloomOptions::new(0.01, CAPACITY) };
+        let mut filter = RawBloom::new(params, &Ceiling::FORMAT).unwrap();
         for generation in 0..4 {
             if window_seconds.is_some() {
                 filter.rotate((now - 3000 + 1000 * generation) * 1000, &Ceiling::FORMAT).unwrap();

@@ -4,8 +4,8 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use fastbloom::BloomFilter;
-use ironbloom_core::bloom::Params;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::{Ceiling, VectorPath};
 
 use crate::race::{ROUNDS, median};
@@ -13,7 +13,7 @@ use crate::workload::{absent, item, present};
 
 const TRIALS: usize = 500_000;
 
-fn found(filter: &Bloom, items: &[&[u8]]) -> usize {
+fn found(filter: &RawBloom, items: &[&[u8]]) -> usize {
     let mut found = 0;
     filter.may_contain(items.iter().copied(), &|| 0, |block| {
         found += block.iter().filter(|&&is| is).count()
@@ -37,10 +37,12 @@ fn with_items(numbers: impl Iterator<Item = u64>, work: impl FnOnce(&[&[u8]])) {
 }
 
 fn case(capacity: u64, error: f64) {
-    let mut ours =
-        Bloom::new(Params { nonscaling: true, ..Params::new(error, capacity) }, &Ceiling::FORMAT)
-            .unwrap();
-    let add = |ours: &mut Bloom, items: &[&[u8]]| {
+    let mut ours = RawBloom::new(
+        BloomOptions { nonscaling: true, ..BloomOptions::new(error, capacity) },
+        &Ceiling::FORMAT,
+    )
+    .unwrap();
+    let add = |ours: &mut RawBloom, items: &[&[u8]]| {
         ours.add(items.iter().copied(), &Ceiling::FORMAT, |_| {})
     };
     let chunks = || (0..capacity).step_by(TRIALS).map(|start| start..capacity);

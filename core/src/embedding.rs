@@ -6,12 +6,12 @@
 
 pub use crate::kernel::batch::{BLOCK, PerItem};
 pub use crate::kernel::vector::VectorPath;
-pub use crate::memory::{Budget, Ceiling, Mover, Supply};
+pub use crate::memory::{ArraySource, Budget, Ceiling, Defragmenter};
 pub use crate::persist::{Field, Fields, Format, Sink, Source, Value, chunks};
 
 /// The raw Bloom filter.
 pub mod bloom {
-    pub use crate::bloom::raw::{Added, Bloom, Clock};
+    pub use crate::bloom::raw::{Added, Clock, RawBloom};
 }
 
 /// Many items in one string of bytes.
@@ -22,16 +22,16 @@ pub mod bulk {
 /// The raw count-min sketch.
 pub mod count_min {
     pub use crate::count_min::merge::Weighted;
-    pub use crate::count_min::raw::{CountMin, OnOverflow, Outcome, OverflowRule};
+    pub use crate::count_min::raw::{OnOverflow, Outcome, OverflowRule, RawCountMin};
 }
 
 /// The raw cuckoo filter.
 pub mod cuckoo {
-    pub use crate::cuckoo::raw::Cuckoo;
-    pub use crate::cuckoo::tables::{Adding, Outcome};
+    pub use crate::cuckoo::raw::RawCuckoo;
+    pub use crate::cuckoo::tables::{AddOptions, Outcome};
 }
 
 /// The raw Top-K sketch.
 pub mod top_k {
-    pub use crate::top_k::raw::{Expelled, TopK};
+    pub use crate::top_k::raw::{Expelled, RawTopK};
 }

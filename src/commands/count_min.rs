@@ -3,7 +3,7 @@
 use ironbloom_core::Error as CoreError;
 use ironbloom_core::count_min::{self};
 use ironbloom_core::embedding::PerItem;
-use ironbloom_core::embedding::count_min::{CountMin, OnOverflow, Outcome, Weighted};
+use ironbloom_core::embedding::count_min::{OnOverflow, Outcome, RawCountMin, Weighted};
 
 use super::{INCREMENTS, ITEM, NUMKEYS, SOURCES, items, stored};
 use crate::error::{Error, Result};
@@ -12,13 +12,13 @@ use crate::host::{Arg, Call, Command, Family, Fast, Param, Replay, Stats};
 
 const MISSING: &str = "CMS: key does not exist";
 
-stored!(CountMin);
+stored!(RawCountMin);
 
 pub static FAMILY: Family = Family {
     name: "cms",
     created: c"cms.init",
     commands: COMMANDS,
-    types: |types| types.register::<CountMin>(),
+    types: |types| types.register::<RawCountMin>(),
     stats: Stats::new(),
 };
 
@@ -93,9 +93,9 @@ fn init(
     Call { key, args, mut keys, reply, server }: Call,
     size: fn(&[Arg]) -> Result<(u64, u64)>,
 ) -> Result {
-    let mut entry = keys.vacant::<CountMin>(key).ok_or("CMS: key already exists")?;
+    let mut entry = keys.vacant::<RawCountMin>(key).ok_or("CMS: key already exists")?;
     let (width, depth) = size(args)?;
-    entry.create(CountMin::new(width, depth, &server)?);
+    entry.create(RawCountMin::new(width, depth, &server)?);
     entry.commit(FAMILY.created, |replay| {
         replay.command(c"CMS.INITBYDIM").word(width).word(depth).send()
     });
@@ -104,7 +104,7 @@ fn init(
 
 fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let (pairs, []) = args.as_chunks::<2>() else { return Err(Error::Arity) };
-    let mut entry = keys.write::<CountMin>(key)?;
+    let mut entry = keys.write::<RawCountMin>(key)?;
     let sketch = entry.get().ok_or(MISSING)?;
     let parsed = &mut PerItem::new();
     for [item, increment] in pairs {
@@ -142,7 +142,7 @@ fn increment(Call { key, args, mut keys, reply, server }: Call) -> Result {
 }
 
 fn query(Call { key, args, keys, reply, .. }: Call) -> Result {
-    let sketch = keys.read::<CountMin>(key)?.ok_or(MISSING)?;
+    let sketch = keys.read::<RawCountMin>(key)?.ok_or(MISSING)?;
     reply.array(args.len());
     sketch.query(items(args), |counts| reply.integers(counts));
     Ok(())
@@ -165,7 +165,7 @@ fn merge(Call { key, args, mut keys, reply, .. }: Call) -> Result {
         _ => return Err("CMS: wrong number of keys".into()),
     };
 
-    let (mut entry, sources) = keys.write_from::<CountMin>(key, names, MISSING)?;
+    let (mut entry, sources) = keys.write_from::<RawCountMin>(key, names, MISSING)?;
     let operands = sources.iter().zip(weights);
     let operands: Vec<_> =
         operands.map(|(source, weight)| Weighted { sketch: source.as_deref(), weight }).collect();
@@ -179,7 +179,7 @@ fn merge(Call { key, args, mut keys, reply, .. }: Call) -> Result {
 }
 
 fn info(Call { key, keys, reply, .. }: Call) -> Result {
-    let sketch = keys.read::<CountMin>(key)?.ok_or(MISSING)?;
+    let sketch = keys.read::<RawCountMin>(key)?.ok_or(MISSING)?;
     reply.counts(&[
         (c"width", sketch.width().into()),
         (c"depth", sketch.depth().into()),

@@ -1,8 +1,8 @@
 //! `TOPK.*`
 
 use ironbloom_core::embedding::PerItem;
-use ironbloom_core::embedding::top_k::TopK;
-use ironbloom_core::top_k::Params;
+use ironbloom_core::embedding::top_k::RawTopK;
+use ironbloom_core::top_k::TopKOptions;
 
 use super::{INCREMENTS, ITEM, items, stored};
 use crate::error::{Error, Result};
@@ -13,13 +13,13 @@ const MISSING: &str = "TopK: key does not exist";
 /// RedisBloom's limit. As our replica it would refuse more.
 const MAX_INCREMENT: u32 = 100_000;
 
-stored!(TopK);
+stored!(RawTopK);
 
 pub static FAMILY: Family = Family {
     name: "topk",
     created: c"topk.reserve",
     commands: COMMANDS,
-    types: |types| types.register::<TopK>(),
+    types: |types| types.register::<RawTopK>(),
     stats: Stats::new(),
 };
 
@@ -100,10 +100,10 @@ fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     if args.len() != 1 && args.len() != 4 {
         return Err(Error::Arity);
     }
-    let mut entry = keys.vacant::<TopK>(key).ok_or("TopK: key already exists")?;
+    let mut entry = keys.vacant::<RawTopK>(key).ok_or("TopK: key already exists")?;
     let k = args[0].integer_in(1..).ok_or("TopK: invalid k")?;
     let params = match args {
-        [_, width, depth, decay] => Params {
+        [_, width, depth, decay] => TopKOptions {
             k,
             width: width.integer_in(1..).ok_or("TopK: invalid width")?,
             depth: depth.integer_in(1..).ok_or("TopK: invalid depth")?,
@@ -111,12 +111,12 @@ fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
                 .ok_or("TopK: invalid decay value. must be '<= 1' & '> 0'")?,
         },
         // We always replicate the size, so this creation is RedisBloom's.
-        _ if server.is_replaying() => Params::redisbloom(k),
-        _ => Params::for_k(k),
+        _ if server.is_replaying() => TopKOptions::redisbloom(k),
+        _ => TopKOptions::for_k(k),
     };
-    entry.create(TopK::new(params, &server)?);
+    entry.create(RawTopK::new(params, &server)?);
     entry.commit(FAMILY.created, |replay| {
-        let Params { k, width, depth, decay } = params;
+        let TopKOptions { k, width, depth, decay } = params;
         replay.command(c"TOPK.RESERVE").word(k).word(width).word(depth).word(decay).send();
     });
     reply.ok()
@@ -140,7 +140,7 @@ fn increment(call: Call) -> Result {
 }
 
 fn count_pairs(Call { key, mut keys, reply, server, .. }: Call, pairs: &[(&[u8], u32)]) -> Result {
-    let mut entry = keys.write::<TopK>(key)?;
+    let mut entry = keys.write::<RawTopK>(key)?;
     let top = entry.get().ok_or(MISSING)?;
     top.admit(pairs, &server)?;
     reply.array(pairs.len());
@@ -150,14 +150,14 @@ fn count_pairs(Call { key, mut keys, reply, server, .. }: Call, pairs: &[(&[u8],
 }
 
 fn query(Call { key, args, keys, reply, .. }: Call) -> Result {
-    let top = keys.read::<TopK>(key)?.ok_or(MISSING)?;
+    let top = keys.read::<RawTopK>(key)?.ok_or(MISSING)?;
     reply.array(args.len());
     top.lists(items(args), |listed| reply.booleans(listed));
     Ok(())
 }
 
 fn count(Call { key, args, keys, reply, .. }: Call) -> Result {
-    let top = keys.read::<TopK>(key)?.ok_or(MISSING)?;
+    let top = keys.read::<RawTopK>(key)?.ok_or(MISSING)?;
     reply.array(args.len());
     top.count(items(args), |counts| reply.integers(counts));
     Ok(())
@@ -170,7 +170,7 @@ fn list(Call { key, args, keys, reply, .. }: Call) -> Result {
         [_] => return Err("WITHCOUNT keyword expected".into()),
         _ => return Err(Error::Arity),
     };
-    let top = keys.read::<TopK>(key)?.ok_or(MISSING)?;
+    let top = keys.read::<RawTopK>(key)?.ok_or(MISSING)?;
     let leaders = top.leaders();
     reply.array(leaders.len() * (1 + usize::from(with_counts)));
     for (item, count) in leaders {
@@ -183,7 +183,8 @@ fn list(Call { key, args, keys, reply, .. }: Call) -> Result {
 }
 
 fn info(Call { key, keys, reply, .. }: Call) -> Result {
-    let Params { k, width, depth, decay } = keys.read::<TopK>(key)?.ok_or(MISSING)?.params();
+    let TopKOptions { k, width, depth, decay } =
+        keys.read::<RawTopK>(key)?.ok_or(MISSING)?.options();
     reply.map(4);
     for (name, value) in [(c"k", k.into()), (c"width", width), (c"depth", depth)] {
         reply.status(name);

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::Error;
-use ironbloom_core::embedding::{Mover, Value};
+use ironbloom_core::embedding::{Defragmenter, Value};
 use redis_module::raw::{
     RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString, RedisModuleType,
     RedisModuleTypeMethods,
@@ -199,9 +199,9 @@ unsafe extern "C" fn defrag<T: Stored>(
         let mut relocate = |block: NonNull<u8>| {
             NonNull::new(api!(RedisModule_DefragAlloc)(ctx, block.as_ptr().cast()).cast())
         };
-        let mut mover = Mover::new(&mut relocate);
-        let mut boxed = mover.boxed(Box::from_raw((*value).cast::<T>()));
-        boxed.relocate(&mut mover);
+        let mut defragmenter = Defragmenter::new(&mut relocate);
+        let mut boxed = defragmenter.boxed(Box::from_raw((*value).cast::<T>()));
+        boxed.relocate(&mut defragmenter);
         epoch::follow((*value).cast::<T>(), &raw const *boxed);
         *value = Box::into_raw(boxed).cast();
     }

@@ -8,7 +8,7 @@ use crate::kernel::batch::{self, BLOCK, Selection};
 use crate::kernel::hash::Hash;
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
-use crate::memory::{Budget, Few, Mover, Supply};
+use crate::memory::{ArraySource, Budget, Defragmenter, OneOrMany};
 use crate::{Error, Result};
 
 /// What a filter takes beside its arrays. A default one has 192 bytes of them, so more would show.
@@ -19,7 +19,7 @@ const SMALL_BLOCK: usize = 16;
 const MOST_PREFETCHED: u32 = 12;
 
 /// What a layout decides for a whole chain.
-pub(super) trait Plan {
+pub(super) trait BloomLayout {
     type Shape: Shape;
 
     fn hash(&self, item: &[u8]) -> Hash;
@@ -33,25 +33,25 @@ pub(super) trait Plan {
         0
     }
 
-    fn relocate(&mut self, _mover: &mut Mover) {}
+    fn relocate(&mut self, _mover: &mut Defragmenter) {}
 }
 
-/// Marks the open items that any of `subs` has as found, and closes them.
+/// Marks the open items that any of `sub_filters` has as found, and closes them.
 #[inline(always)]
-pub(super) fn sift<S: Shape>(
-    subs: &[SubFilter<S>],
+pub(super) fn mark_present<S: Shape>(
+    sub_filters: &[SubFilter<S>],
     hashes: &[Hash; BLOCK],
     open: &mut Selection,
     found: &mut [bool],
 ) {
     let mut is_prefetched = false;
     // The newest sub-filter is the largest, so it settles the most items.
-    for (position, sub) in subs.iter().enumerate().rev() {
+    for (position, sub_filter) in sub_filters.iter().enumerate().rev() {
         if open.len() <= SMALL_BLOCK && position > 0 && !is_prefetched {
-            open.iter().for_each(|item| prefetch(&subs[..=position], hashes[item]));
+            open.iter().for_each(|item| prefetch(&sub_filters[..=position], hashes[item]));
             is_prefetched = true;
         }
-        let matches = sub.matches(hashes, open);
+        let matches = sub_filter.matches(hashes, open);
         if !matches.is_empty() {
             matches.iter().for_each(|item| found[item] = true);
             if matches.len() == open.len() {
@@ -65,20 +65,22 @@ pub(super) fn sift<S: Shape>(
 
 /// Starts the first accesses of an item in each of the sub-filters that the cache cannot hold.
 #[inline(always)]
-fn prefetch<S: Shape>(subs: &[SubFilter<S>], hash: Hash) {
-    for sub in subs.iter().rev().take(SMALL_BLOCK).take_while(|sub| !sub.is_cached()) {
-        sub.prefetch(hash, S::Probe::EAGER_ROUNDS);
+fn prefetch<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) {
+    for sub_filter in
+        sub_filters.iter().rev().take(SMALL_BLOCK).take_while(|sub_filter| !sub_filter.is_cached())
+    {
+        sub_filter.prefetch(hash, S::Probe::EAGER_ROUNDS);
     }
 }
 
 /// A single item has nothing to overlap with, so it starts its own accesses all at once.
 #[inline(always)]
-fn any_has<S: Shape>(subs: &[SubFilter<S>], hash: Hash) -> bool {
-    if subs.len() > 1 {
-        prefetch(subs, hash);
+fn any_has<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) -> bool {
+    if sub_filters.len() > 1 {
+        prefetch(sub_filters, hash);
     }
-    for sub in subs.iter().rev() {
-        if sub.has(hash) {
+    for sub_filter in sub_filters.iter().rev() {
+        if sub_filter.has(hash) {
             return true;
         }
     }
@@ -87,7 +89,7 @@ fn any_has<S: Shape>(subs: &[SubFilter<S>], hash: Hash) -> bool {
 
 /// One sub-filter, as `BF.DEBUG` shows it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Stage {
+pub struct SubFilterInfo {
     pub bytes: usize,
     pub hashes: u32,
     pub capacity: u64,
@@ -103,31 +105,31 @@ pub(super) struct Progress {
 }
 
 /// Invariant: there is at least one sub-filter.
-pub(super) struct Chain<P: Plan> {
-    pub subs: Few<SubFilter<P::Shape>>,
-    pub plan: P,
+pub(super) struct Chain<P: BloomLayout> {
+    pub sub_filters: OneOrMany<SubFilter<P::Shape>>,
+    pub layout: P,
 }
 
-impl<P: Plan> Chain<P> {
-    pub fn new(plan: P, first: P::Shape, supply: &mut Supply) -> Result<Self> {
-        Ok(Self { subs: Few::One(SubFilter::new(first, supply)?), plan })
+impl<P: BloomLayout> Chain<P> {
+    pub fn new(layout: P, first: P::Shape, arrays: &mut ArraySource) -> Result<Self> {
+        Ok(Self { sub_filters: OneOrMany::One(SubFilter::new(first, arrays)?), layout })
     }
 
     /// Decodes `count` sub-filters, each by `next`, which is told its position.
     pub fn decode(
-        plan: P,
+        layout: P,
         count: u64,
         next: impl FnMut(usize) -> Result<SubFilter<P::Shape>>,
     ) -> Result<Self> {
-        let most = if plan.expansion().is_some() { MAX_SUB_FILTERS } else { 1 };
+        let most = if layout.expansion().is_some() { MAX_SUB_FILTERS } else { 1 };
         ensure((1..=most as u64).contains(&count), "the number of sub-filters is out of range")?;
-        let subs: Vec<_> = (0..count as usize).map(next).collect::<Result<_>>()?;
-        Ok(Self { subs: subs.into(), plan })
+        let sub_filters: Vec<_> = (0..count as usize).map(next).collect::<Result<_>>()?;
+        Ok(Self { sub_filters: sub_filters.into(), layout })
     }
 
     #[inline(always)]
     fn last(&self) -> &SubFilter<P::Shape> {
-        &self.subs[self.subs.len() - 1]
+        &self.sub_filters[self.sub_filters.len() - 1]
     }
 
     #[inline(always)]
@@ -135,7 +137,7 @@ impl<P: Plan> Chain<P> {
         batch::hashed(
             block,
             #[inline(always)]
-            |item| self.plan.hash(item),
+            |item| self.layout.hash(item),
         )
     }
 
@@ -143,7 +145,7 @@ impl<P: Plan> Chain<P> {
     /// than `most`.
     #[inline(always)]
     fn hash_one(&self, item: &[u8], most: u32) -> Hash {
-        let (hash, last) = (self.plan.hash(item), self.last());
+        let (hash, last) = (self.layout.hash(item), self.last());
         if !last.is_cached() && last.shape.rounds() <= most {
             last.prefetch(hash, most);
         }
@@ -155,11 +157,18 @@ impl<P: Plan> Chain<P> {
         match block {
             [item] => dispatch(
                 #[inline(always)]
-                || found[0] = any_has(&self.subs, self.hash_one(item, MOST_PREFETCHED)),
+                || found[0] = any_has(&self.sub_filters, self.hash_one(item, MOST_PREFETCHED)),
             ),
             _ => dispatch(
                 #[inline(always)]
-                || sift(&self.subs, &self.hashed(block), &mut Selection::all(block.len()), found),
+                || {
+                    mark_present(
+                        &self.sub_filters,
+                        &self.hashed(block),
+                        &mut Selection::all(block.len()),
+                        found,
+                    )
+                },
             ),
         }
     }
@@ -172,7 +181,7 @@ impl<P: Plan> Chain<P> {
                 || {
                     let hash = self.hash_one(item, u32::MAX);
                     let (last, closed) =
-                        self.subs.split_last_mut().expect("a chain is never empty");
+                        self.sub_filters.split_last_mut().expect("a chain is never empty");
                     if any_has(closed, hash) { Some(false) } else { last.insert_one(hash) }
                 },
             );
@@ -199,11 +208,11 @@ impl<P: Plan> Chain<P> {
     ) -> Progress {
         let mut progress = Progress { taken: new.len(), changed: false, result: Ok(()) };
         let (mut open, settled) = (Selection::all(new.len()), &mut [false; BLOCK]);
-        let mut unsifted = 0;
+        let mut unsearched = 0;
         loop {
-            let (last, closed) = self.subs.split_last_mut().expect("a chain is never empty");
-            sift(&closed[unsifted..], hashes, &mut open, settled);
-            unsifted = closed.len();
+            let (last, closed) = self.sub_filters.split_last_mut().expect("a chain is never empty");
+            mark_present(&closed[unsearched..], hashes, &mut open, settled);
+            unsearched = closed.len();
             let before = last.items;
             let refused = last.insert(hashes, &open, new);
             progress.changed |= last.items > before;
@@ -218,41 +227,41 @@ impl<P: Plan> Chain<P> {
 
     /// The shape after `last` in a chain of `count` sub-filters.
     fn next_shape(&self, last: &P::Shape, count: usize) -> Result<P::Shape> {
-        let expansion = self.plan.expansion().ok_or(Error::Full)?;
+        let expansion = self.layout.expansion().ok_or(Error::Full)?;
         if count >= MAX_SUB_FILTERS {
             return Err(Error::CannotGrow("it has 4096 sub-filters; use a larger EXPANSION"));
         }
         match last.capacity().checked_mul(expansion.into()) {
-            Some(capacity @ ..=MAX_CAPACITY) => self.plan.after(last, capacity),
+            Some(capacity @ ..=MAX_CAPACITY) => self.layout.after(last, capacity),
             _ => Err(Error::CannotGrow("its next sub-filter would pass the largest capacity")),
         }
     }
 
     #[cold]
     fn grow(&mut self, budget: &dyn Budget, beside: usize) -> Result<()> {
-        let count = self.subs.len();
+        let count = self.sub_filters.len();
         let shape = self.next_shape(&self.last().shape, count)?;
-        let held = beside + self.memory() + self.subs.overhead(1);
-        self.subs.push(SubFilter::new(shape, &mut Supply::zeroed(budget, held))?);
+        let held = beside + self.memory() + self.sub_filters.overhead(1);
+        self.sub_filters.push(SubFilter::new(shape, &mut ArraySource::zeroed(budget, held))?);
         Ok(())
     }
 
     pub fn items(&self) -> u64 {
-        self.subs.iter().map(|sub| sub.items).sum()
+        self.sub_filters.iter().map(|sub_filter| sub_filter.items).sum()
     }
 
     pub fn capacity(&self) -> u64 {
-        self.subs.iter().map(|sub| sub.shape.capacity()).sum()
+        self.sub_filters.iter().map(|sub_filter| sub_filter.shape.capacity()).sum()
     }
 
     /// The capacity after growing by up to `room` bytes.
     pub fn scaled_capacity(&self, room: usize) -> u64 {
         let (mut capacity, mut shape) = (self.capacity(), self.last().shape);
         let mut added = 0;
-        for count in self.subs.len().. {
+        for count in self.sub_filters.len().. {
             let Ok(next) = self.next_shape(&shape, count) else { break };
             added += next.memory();
-            if added + self.subs.overhead(count + 1 - self.subs.len()) > room {
+            if added + self.sub_filters.overhead(count + 1 - self.sub_filters.len()) > room {
                 break;
             }
             (capacity, shape) = (capacity + next.capacity(), next);
@@ -261,27 +270,29 @@ impl<P: Plan> Chain<P> {
     }
 
     pub fn current_error(&self) -> f64 {
-        any_errs(self.subs.iter().map(|sub| sub.shape.error_with(sub.items)))
+        any_errs(
+            self.sub_filters.iter().map(|sub_filter| sub_filter.shape.error_with(sub_filter.items)),
+        )
     }
 
-    pub fn stages(&self) -> Vec<Stage> {
-        let stage = |SubFilter { shape, items, bits }: &SubFilter<P::Shape>| Stage {
+    pub fn sub_filters(&self) -> Vec<SubFilterInfo> {
+        let stage = |SubFilter { shape, items, bits }: &SubFilter<P::Shape>| SubFilterInfo {
             bytes: bits.len(),
             hashes: shape.hashes(),
             capacity: shape.capacity(),
             items: *items,
-            error: self.plan.share(shape),
+            error: self.layout.share(shape),
         };
-        self.subs.iter().map(stage).collect()
+        self.sub_filters.iter().map(stage).collect()
     }
 
     #[inline(always)]
     pub fn memory(&self) -> usize {
-        self.subs.memory() + self.plan.memory()
+        self.sub_filters.memory() + self.layout.memory()
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
-        self.plan.relocate(mover);
-        self.subs.relocate(mover);
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        self.layout.relocate(defragmenter);
+        self.sub_filters.relocate(defragmenter);
     }
 }

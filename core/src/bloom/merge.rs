@@ -3,20 +3,20 @@
 //! Such filters put an item on the same bits of the sub-filter at each position, so the union of
 //! each position is an OR. Its items are estimated from the bits, since the filters may overlap.
 
-use super::chain::{BOXED, Chain, Plan};
-use super::layout::native::{Lines, Native, lanes};
-use super::raw::{Bloom, Kind};
+use super::chain::{BOXED, BloomLayout, Chain};
+use super::layout::native::{BlockedShape, Native, lanes};
+use super::raw::{Kind, RawBloom};
 use super::sizing;
 use super::sub_filter::{Shape, SubFilter};
 use crate::kernel::vector::dispatch;
-use crate::memory::{Budget, LINE, Supply};
+use crate::memory::{ArraySource, Budget, LINE};
 use crate::persist::Value;
 use crate::{Error, Result};
 
 /// Lines are merged this many bytes at a time, in a buffer that stays in the L1 cache.
 const STEP: usize = 8 << 10;
 
-impl Bloom {
+impl RawBloom {
     fn mergeable(&self) -> Result<&Chain<Native>> {
         match &self.0 {
             Kind::Native(chain) => Ok(chain),
@@ -28,8 +28,12 @@ impl Bloom {
     /// An empty filter into which this one can be merged.
     pub fn empty_like(&self, budget: &dyn Budget) -> Result<Self> {
         let chain = self.mergeable()?;
-        let supply = &mut Supply::zeroed(budget, BOXED);
-        Ok(Self(Kind::Native(Chain::new(chain.plan.clone(), chain.subs[0].shape, supply)?)))
+        let arrays = &mut ArraySource::zeroed(budget, BOXED);
+        Ok(Self(Kind::Native(Chain::new(
+            chain.layout.clone(),
+            chain.sub_filters[0].shape,
+            arrays,
+        )?)))
     }
 
     /// Adds the items of `sources`, unless the error rate would no longer hold.
@@ -38,25 +42,27 @@ impl Bloom {
         let sources: Vec<_> =
             sources.iter().map(|source| source.mergeable()).collect::<Result<_>>()?;
         let all = || sources.iter().copied().chain([own]);
-        let longest = all().max_by_key(|chain| chain.subs.len()).unwrap_or(own);
+        let longest = all().max_by_key(|chain| chain.sub_filters.len()).unwrap_or(own);
         all().try_for_each(|chain| check_alike(chain, longest))?;
 
-        let counts = (0..longest.subs.len()).map(|position| {
-            let subs: Vec<_> = all().filter_map(|chain| chain.subs.get(position)).collect();
-            union_items(&subs, own.plan.share(&subs[0].shape))
+        let counts = (0..longest.sub_filters.len()).map(|position| {
+            let sub_filters: Vec<_> =
+                all().filter_map(|chain| chain.sub_filters.get(position)).collect();
+            union_items(&sub_filters, own.layout.share(&sub_filters[0].shape))
         });
         let counts: Vec<u64> = counts.collect::<Result<_>>()?;
-        let supply = &mut Supply::zeroed(budget, self.memory());
-        let missing = longest.subs[own.subs.len()..].iter();
-        let missing: Vec<_> =
-            missing.map(|sub| SubFilter::new(sub.shape, supply)).collect::<Result<_>>()?;
+        let arrays = &mut ArraySource::zeroed(budget, self.memory());
+        let missing = longest.sub_filters[own.sub_filters.len()..].iter();
+        let missing: Vec<_> = missing
+            .map(|sub_filter| SubFilter::new(sub_filter.shape, arrays))
+            .collect::<Result<_>>()?;
 
         let Kind::Native(own) = &mut self.0 else { unreachable!("it was mergeable") };
-        own.subs.edit(|subs| subs.extend(missing));
-        for (position, (sub, items)) in own.subs.iter_mut().zip(counts).enumerate() {
-            sub.items = items;
-            for source in sources.iter().filter_map(|chain| chain.subs.get(position)) {
-                for (into, from) in sub.bits.parts_mut().zip(source.bits.parts()) {
+        own.sub_filters.edit(|sub_filters| sub_filters.extend(missing));
+        for (position, (sub_filter, items)) in own.sub_filters.iter_mut().zip(counts).enumerate() {
+            sub_filter.items = items;
+            for source in sources.iter().filter_map(|chain| chain.sub_filters.get(position)) {
+                for (into, from) in sub_filter.bits.parts_mut().zip(source.bits.parts()) {
                     dispatch(
                         #[inline(always)]
                         || or(into, from),
@@ -76,8 +82,8 @@ fn or(into: &mut [u8], from: &[u8]) {
 }
 
 fn check_alike(chain: &Chain<Native>, longest: &Chain<Native>) -> Result<()> {
-    let (ours, theirs) = (&chain.plan, &longest.plan);
-    let mut pairs = chain.subs.iter().zip(longest.subs.iter());
+    let (ours, theirs) = (&chain.layout, &longest.layout);
+    let mut pairs = chain.sub_filters.iter().zip(longest.sub_filters.iter());
     let differs = [
         (ours.error != theirs.error, "error rates"),
         (ours.expansion != theirs.expansion, "expansions"),
@@ -94,21 +100,23 @@ fn check_alike(chain: &Chain<Native>, longest: &Chain<Native>) -> Result<()> {
 }
 
 /// The items in the union of one position's sub-filters, if it would keep its share of the error.
-fn union_items(subs: &[&SubFilter<Lines>], share: f64) -> Result<u64> {
-    let shape = subs[0].shape;
-    let most = subs.iter().map(|sub| sub.items).max().unwrap_or(0);
-    let sum = subs.iter().fold(0, |sum: u64, sub| sum.saturating_add(sub.items));
+fn union_items(sub_filters: &[&SubFilter<BlockedShape>], share: f64) -> Result<u64> {
+    let shape = sub_filters[0].shape;
+    let most = sub_filters.iter().map(|sub_filter| sub_filter.items).max().unwrap_or(0);
+    let sum =
+        sub_filters.iter().fold(0, |sum: u64, sub_filter| sum.saturating_add(sub_filter.items));
     if sum == most {
         return Ok(sum);
     }
     let load =
         |(set, lines): (usize, u64)| lines as f64 * sizing::line_load(set as u32, shape.lanes);
-    let lines = lines_by_bits_set(subs).into_iter().enumerate().filter(|&(_, lines)| lines > 0);
+    let lines =
+        lines_by_bits_set(sub_filters).into_iter().enumerate().filter(|&(_, lines)| lines > 0);
     let estimate = lines.map(load).sum::<f64>() / f64::from(shape.rounds);
     let items = (libm::round(estimate) as u64).clamp(most, sum);
     if items > shape.capacity.max(most) && shape.error_with(items) > share {
         return Err(Error::invalid(format!(
-            "the union would break the error rate: about {items} items in a sub-filter made for \
+            "the union would break the error rate: about {items} items in a sub_filter-filter made for \
              {}; reserve every filter for the total",
             shape.capacity
         )));
@@ -117,9 +125,11 @@ fn union_items(subs: &[&SubFilter<Lines>], share: f64) -> Result<u64> {
 }
 
 /// How many lines of the union have 0, 1, .. 512 bits set.
-fn lines_by_bits_set(subs: &[&SubFilter<Lines>]) -> [u64; 8 * LINE + 1] {
-    let mut pieces: Vec<_> =
-        subs.iter().map(|sub| sub.bits.parts().flat_map(|part| part.chunks(STEP))).collect();
+fn lines_by_bits_set(sub_filters: &[&SubFilter<BlockedShape>]) -> [u64; 8 * LINE + 1] {
+    let mut pieces: Vec<_> = sub_filters
+        .iter()
+        .map(|sub_filter| sub_filter.bits.parts().flat_map(|part| part.chunks(STEP)))
+        .collect();
     let (first, others) = pieces.split_first_mut().expect("a position has a sub-filter");
     dispatch(
         #[inline(always)]

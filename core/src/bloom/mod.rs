@@ -27,5 +27,5 @@ mod sizing;
 mod sub_filter;
 mod window;
 
-pub use chain::Stage;
-pub use options::{MAX_ERROR, MAX_SUB_FILTERS, MAX_WINDOW_SECONDS, MIN_NATIVE_ERROR, Params};
+pub use chain::SubFilterInfo;
+pub use options::{BloomOptions, MAX_ERROR, MAX_SUB_FILTERS, MAX_WINDOW_SECONDS, MIN_NATIVE_ERROR};

@@ -12,7 +12,7 @@ pub const MAX_SUB_FILTERS: usize = 4096;
 pub const MAX_WINDOW_SECONDS: u32 = 315_360_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Params<'a> {
+pub struct BloomOptions<'a> {
     pub layout: Layout,
     pub error: f64,
     pub capacity: u64,
@@ -24,7 +24,7 @@ pub struct Params<'a> {
     pub tightening: Option<f64>,
 }
 
-impl Params<'_> {
+impl BloomOptions<'_> {
     pub fn new(error: f64, capacity: u64) -> Self {
         Self {
             layout: Layout::Native,

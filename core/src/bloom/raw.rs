@@ -1,12 +1,12 @@
 //! A Bloom filter of any kind, with the budget and the clock in its caller's hands.
 
-use super::chain::{BOXED, Chain, Plan, Stage};
+use super::chain::{BOXED, BloomLayout, Chain, SubFilterInfo};
 use super::layout::native::Native;
 use super::layout::redisbloom::{self, RedisBloom};
-use super::options::Params;
+use super::options::BloomOptions;
 use super::window::Window;
 use crate::kernel::batch;
-use crate::memory::{Budget, Supply, charged};
+use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::persist::Value;
 use crate::{Error, Layout, Result};
 
@@ -21,7 +21,7 @@ pub struct Added {
     pub error: Option<Error>,
 }
 
-pub struct Bloom(pub(super) Kind);
+pub struct RawBloom(pub(super) Kind);
 
 pub(super) enum Kind {
     Native(Chain<Native>),
@@ -29,7 +29,7 @@ pub(super) enum Kind {
     RedisBloom(Chain<RedisBloom>),
 }
 
-const _: () = assert!(charged(size_of::<Bloom>()) == BOXED);
+const _: () = assert!(allocated_size(size_of::<RawBloom>()) == BOXED);
 
 /// Calls a method that every kind has.
 macro_rules! any_kind {
@@ -43,19 +43,19 @@ macro_rules! any_kind {
 }
 pub(super) use any_kind;
 
-impl Bloom {
-    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
-        let params = params.checked()?;
-        let supply = &mut Supply::zeroed(budget, BOXED);
-        Ok(Self(match (params.layout, params.window_seconds) {
+impl RawBloom {
+    pub fn new(options: BloomOptions, budget: &dyn Budget) -> Result<Self> {
+        let options = options.checked()?;
+        let arrays = &mut ArraySource::zeroed(budget, BOXED);
+        Ok(Self(match (options.layout, options.window_seconds) {
             (Layout::RedisBloom, _) => {
-                let first = RedisBloom::first(&params)?;
-                Kind::RedisBloom(Chain::new(RedisBloom::new(&params), first, supply)?)
+                let first = RedisBloom::first(&options)?;
+                Kind::RedisBloom(Chain::new(RedisBloom::new(&options), first, arrays)?)
             }
             (Layout::Native, None) => {
-                Kind::Native(Native::new(&params).chain(params.capacity, supply)?)
+                Kind::Native(Native::new(&options).chain(options.capacity, arrays)?)
             }
-            (Layout::Native, Some(_)) => Kind::Window(Box::new(Window::new(&params, supply)?)),
+            (Layout::Native, Some(_)) => Kind::Window(Box::new(Window::new(&options, arrays)?)),
         }))
     }
 
@@ -147,25 +147,25 @@ impl Bloom {
         any_kind!(&self.0, filter => filter.scaled_capacity(room))
     }
 
-    pub fn stages(&self) -> Vec<Stage> {
-        any_kind!(&self.0, filter => filter.stages())
+    pub fn sub_filters(&self) -> Vec<SubFilterInfo> {
+        any_kind!(&self.0, filter => filter.sub_filters())
     }
 
     /// Nothing for a filter that does not grow.
     pub fn expansion(&self) -> Option<u16> {
         match &self.0 {
-            Kind::Native(chain) => chain.plan.expansion(),
-            Kind::Window(window) => window.plan().expansion(),
-            Kind::RedisBloom(chain) => chain.plan.expansion(),
+            Kind::Native(chain) => chain.layout.expansion(),
+            Kind::Window(window) => window.layout().expansion(),
+            Kind::RedisBloom(chain) => chain.layout.expansion(),
         }
     }
 
     /// The rate that was asked for.
     pub fn error(&self) -> f64 {
         match &self.0 {
-            Kind::Native(chain) => chain.plan.error,
+            Kind::Native(chain) => chain.layout.error,
             Kind::Window(window) => window.error(),
-            Kind::RedisBloom(chain) => chain.plan.asked_error(&chain.subs[0].shape),
+            Kind::RedisBloom(chain) => chain.layout.asked_error(&chain.sub_filters[0].shape),
         }
     }
 
@@ -181,9 +181,9 @@ impl Bloom {
     /// The ratio of each sub-filter's error to the one before, where that is constant.
     pub fn tightening(&self) -> Option<f64> {
         match &self.0 {
-            Kind::Native(chain) => chain.plan.tightening(),
-            Kind::Window(window) => window.plan().tightening(),
-            Kind::RedisBloom(chain) => chain.plan.expansion().map(|_| redisbloom::TIGHTENING),
+            Kind::Native(chain) => chain.layout.tightening(),
+            Kind::Window(window) => window.layout().tightening(),
+            Kind::RedisBloom(chain) => chain.layout.expansion().map(|_| redisbloom::TIGHTENING),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::error::ensure;
 use crate::kernel::batch::{BLOCK, CACHED, Selection};
 use crate::kernel::hash::Hash;
 use crate::limits::MAX_CAPACITY;
-use crate::memory::{At, HasArray, Segments, Supply, View};
+use crate::memory::{ArraySource, At, HasArray, Segments, View};
 
 /// The accesses of one pass. No item has more rounds than this.
 pub(super) const SPOTS: usize = 1280;
@@ -28,7 +28,7 @@ pub(super) trait Shape: Copy {
     fn hashes(&self) -> u32;
     fn memory(&self) -> usize;
     fn error_with(&self, items: u64) -> f64;
-    fn allocate(&self, supply: &mut Supply) -> Result<Segments>;
+    fn allocate(&self, arrays: &mut ArraySource) -> Result<Segments>;
     fn probe(&self) -> Self::Probe;
 }
 
@@ -80,7 +80,7 @@ impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
 
     /// Appends an item's spots, and prefetches them.
     #[inline(always)]
-    fn aim(self, hash: Hash, rounds: Range<u32>, spots: &mut Spots<'a, P, WRITES>) {
+    fn locate_and_prefetch(self, hash: Hash, rounds: Range<u32>, spots: &mut Spots<'a, P, WRITES>) {
         for round in rounds {
             let spot = self.spot(hash, round);
             spot.0.prefetch();
@@ -102,7 +102,7 @@ impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
     fn pass(self, hashes: &[Hash; BLOCK], rounds: Range<u32>, passing: &mut Selection) {
         let mut spots = Spots::<P, WRITES>::new();
         for item in passing.iter() {
-            self.aim(hashes[item], rounds.clone(), &mut spots);
+            self.locate_and_prefetch(hashes[item], rounds.clone(), &mut spots);
         }
         let mut each = spots.chunks_exact(rounds.len());
         passing.retain(
@@ -137,9 +137,9 @@ impl<S> HasArray for SubFilter<S> {
 }
 
 impl<S: Shape> SubFilter<S> {
-    pub fn new(shape: S, supply: &mut Supply) -> Result<Self> {
+    pub fn new(shape: S, arrays: &mut ArraySource) -> Result<Self> {
         ensure((1..=MAX_CAPACITY).contains(&shape.capacity()), "a capacity is out of range")?;
-        Ok(Self { bits: shape.allocate(supply)?, shape, items: 0 })
+        Ok(Self { bits: shape.allocate(arrays)?, shape, items: 0 })
     }
 
     pub fn with_items(self, items: u64) -> Result<Self> {
@@ -242,7 +242,7 @@ impl<S: Shape> SubFilter<S> {
                 if spots.len() >= 3 * BLOCK || spots.remaining_capacity() < rounds as usize {
                     break;
                 }
-                prober.aim(hashes[item], 0..rounds, &mut spots);
+                prober.locate_and_prefetch(hashes[item], 0..rounds, &mut spots);
             }
             if spots.is_empty() {
                 return None;

@@ -11,14 +11,14 @@
 //! Invariant: only `rotate` looks at the time when changing anything. Adds go to the newest
 //! generation whatever the time is, so replaying the same rotations and adds gives the same bytes.
 
-use super::chain::{BOXED, Chain, Plan, Progress, Stage, sift};
+use super::chain::{BOXED, BloomLayout, Chain, Progress, SubFilterInfo, mark_present};
 use super::layout::native::Native;
-use super::options::{MIN_NATIVE_ERROR, Params};
+use super::options::{BloomOptions, MIN_NATIVE_ERROR};
 use super::sizing::any_errs;
 use crate::kernel::batch::{BLOCK, Selection};
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
-use crate::memory::{Budget, Mover, Supply, charged};
+use crate::memory::{ArraySource, Budget, Defragmenter, allocated_size};
 use crate::{Error, Result};
 
 const SPANS: u64 = 3;
@@ -54,11 +54,12 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn new(params: &Params, supply: &mut Supply) -> Result<Self> {
-        let plan = Native::new(&Params { error: params.error / GENERATIONS as f64, ..*params });
-        let seconds = params.window_seconds.unwrap_or(1);
-        let mut window = Self::empty(plan.error, seconds, params.capacity);
-        window.generations.push(window.generation(plan, 0, supply)?);
+    pub fn new(options: &BloomOptions, arrays: &mut ArraySource) -> Result<Self> {
+        let layout =
+            Native::new(&BloomOptions { error: options.error / GENERATIONS as f64, ..*options });
+        let seconds = options.window_seconds.unwrap_or(1);
+        let mut window = Self::empty(layout.error, seconds, options.capacity);
+        window.generations.push(window.generation(layout, 0, arrays)?);
         Ok(window)
     }
 
@@ -68,21 +69,27 @@ impl Window {
 
     /// The bytes beside the chains.
     fn overhead(&self) -> usize {
-        charged(size_of::<Self>()) + charged(self.generations.capacity() * size_of::<Generation>())
+        allocated_size(size_of::<Self>())
+            + allocated_size(self.generations.capacity() * size_of::<Generation>())
     }
 
     fn next_serial(&self) -> u64 {
         self.generations.last().map_or(0, |newest| newest.serial + 1)
     }
 
-    fn generation(&self, plan: Native, start: u64, supply: &mut Supply) -> Result<Generation> {
+    fn generation(
+        &self,
+        layout: Native,
+        start: u64,
+        arrays: &mut ArraySource,
+    ) -> Result<Generation> {
         let steady = self.capacity as f64 / SPANS as f64;
-        let capacity = match plan.expansion() {
+        let capacity = match layout.expansion() {
             Some(_) => ((steady * HEADROOM + 2.0 * steady.sqrt()) as u64).min(MAX_CAPACITY),
             // Without growth, it must have room for a whole window's items arriving at once.
             None => self.capacity,
         };
-        let chain = plan.chain(capacity, supply)?;
+        let chain = layout.chain(capacity, arrays)?;
         Ok(Generation { chain, start, renewed: 0, serial: self.next_serial() })
     }
 
@@ -139,8 +146,8 @@ impl Window {
         } else if let Some(error) = self.error_left(now) {
             let live: usize = self.live(now).map(|generation| generation.chain.memory()).sum();
             let budget = &Replacing { budget, freed: chains_memory(&self.generations) - live };
-            let supply = &mut Supply::zeroed(budget, BOXED + self.memory());
-            let newest = self.generation(self.plan().with_error(error), now, supply)?;
+            let arrays = &mut ArraySource::zeroed(budget, BOXED + self.memory());
+            let newest = self.generation(self.layout().with_error(error), now, arrays)?;
             self.keep_only(alive);
             self.generations.push(newest);
             return Ok(true);
@@ -191,7 +198,7 @@ impl Window {
                 let hashes = &self.newest().chain.hashed(block);
                 let open = &mut Selection::all(block.len());
                 for generation in self.live(now).rev() {
-                    sift(&generation.chain.subs, hashes, open, found);
+                    mark_present(&generation.chain.sub_filters, hashes, open, found);
                 }
             },
         );
@@ -212,7 +219,7 @@ impl Window {
                 let seen = &mut [false; BLOCK];
                 for generation in older.iter_mut().rev().filter(|old| old.start != EXPIRED) {
                     let before = open.len();
-                    sift(&generation.chain.subs, hashes, &mut open, seen);
+                    mark_present(&generation.chain.sub_filters, hashes, &mut open, seen);
                     let renewed = generation.renewed + (before - open.len()) as u64;
                     generation.renewed = renewed.min(generation.chain.items());
                 }
@@ -227,11 +234,11 @@ impl Window {
         let generations = &self.generations;
         generations.len() > GENERATIONS
             || !generations.is_sorted_by_key(|generation| generation.start)
-            || generations.iter().any(|each| each.chain.plan.error != self.generation_error)
+            || generations.iter().any(|each| each.chain.layout.error != self.generation_error)
     }
 
-    pub fn plan(&self) -> &Native {
-        &self.newest().chain.plan
+    pub fn layout(&self) -> &Native {
+        &self.newest().chain.layout
     }
 
     pub fn error(&self) -> f64 {
@@ -254,23 +261,23 @@ impl Window {
     pub fn scaled_capacity(&self, room: usize) -> u64 {
         let newest = &self.newest().chain;
         let each = (room + chains_memory(&self.generations)) / GENERATIONS;
-        match (newest.plan.expansion(), each.checked_sub(newest.memory())) {
+        match (newest.layout.expansion(), each.checked_sub(newest.memory())) {
             (Some(_), Some(room)) => newest.scaled_capacity(room) * SPANS,
             _ => self.capacity,
         }
     }
 
-    pub fn stages(&self) -> Vec<Stage> {
-        self.generations.iter().flat_map(|generation| generation.chain.stages()).collect()
+    pub fn sub_filters(&self) -> Vec<SubFilterInfo> {
+        self.generations.iter().flat_map(|generation| generation.chain.sub_filters()).collect()
     }
 
     pub fn memory(&self) -> usize {
         self.overhead() + chains_memory(&self.generations)
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
-        mover.vec(&mut self.generations);
-        self.generations.iter_mut().for_each(|generation| generation.chain.relocate(mover));
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        defragmenter.vec(&mut self.generations);
+        self.generations.iter_mut().for_each(|generation| generation.chain.relocate(defragmenter));
     }
 }
 

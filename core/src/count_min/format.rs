@@ -1,12 +1,12 @@
 //! RedisBloom's snapshot format for count-min. docs/formats.md describes it.
 
-use super::raw::CountMin;
+use super::raw::RawCountMin;
 use crate::Result;
 use crate::kernel::grid::Grid;
-use crate::memory::{Budget, Mover, Supply};
+use crate::memory::{ArraySource, Budget, Defragmenter};
 use crate::persist::{Format, Sink, Source, Value};
 
-impl Value for CountMin {
+impl Value for RawCountMin {
     const FORMATS: &'static [Format] = &[Format { name: "CMSk-TYPE", version: 0 }];
 
     fn save(&self, sink: &mut dyn Sink) {
@@ -18,7 +18,10 @@ impl Value for CountMin {
 
     fn load(_format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
         let (width, depth, total) = (source.unsigned()?, source.unsigned()?, source.unsigned()?);
-        Ok(Self { grid: Grid::new(width, depth, &mut Supply::stored(source, budget, 0))?, total })
+        Ok(Self {
+            grid: Grid::new(width, depth, &mut ArraySource::stored(source, budget, 0))?,
+            total,
+        })
     }
 
     #[inline]
@@ -26,7 +29,7 @@ impl Value for CountMin {
         Self::BOXED + self.grid.memory()
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        self.grid.relocate(mover);
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        self.grid.relocate(defragmenter);
     }
 }

@@ -1,6 +1,6 @@
 //! Weighted sums of count-min sketches.
 
-use super::raw::{CountMin, FULL};
+use super::raw::{FULL, RawCountMin};
 use crate::kernel::vector::dispatch;
 use crate::{Error, Result};
 
@@ -11,11 +11,11 @@ const MERGE_STEP: usize = 1024;
 #[derive(Clone, Copy)]
 pub struct Weighted<'a> {
     /// Nothing stands for the destination itself.
-    pub sketch: Option<&'a CountMin>,
+    pub sketch: Option<&'a RawCountMin>,
     pub weight: i64,
 }
 
-impl CountMin {
+impl RawCountMin {
     /// Replaces the counters with a weighted sum, if every one of them fits.
     pub fn merge(&mut self, sources: &[Weighted]) -> Result<()> {
         let size = |sketch: &Self| (sketch.width(), sketch.depth());

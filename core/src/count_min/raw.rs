@@ -3,11 +3,11 @@
 use crate::Result;
 use crate::kernel::batch;
 use crate::kernel::grid::{Grid, Places};
-use crate::memory::{Budget, Supply, charged};
+use crate::memory::{ArraySource, Budget, allocated_size};
 
 pub(super) const FULL: u32 = u32::MAX;
 
-pub struct CountMin {
+pub struct RawCountMin {
     pub(super) grid: Grid<4>,
     pub(super) total: u64,
 }
@@ -41,11 +41,11 @@ pub fn dimensions(error: f64, probability: f64) -> (u64, u64) {
     (libm::ceil(2.0 / error) as u64, libm::ceil(-libm::log2(probability)) as u64)
 }
 
-impl CountMin {
-    pub(super) const BOXED: usize = charged(size_of::<Self>());
+impl RawCountMin {
+    pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
     pub fn new(width: u64, depth: u64, budget: &dyn Budget) -> Result<Self> {
-        let grid = Grid::new(width, depth, &mut Supply::zeroed(budget, Self::BOXED))?;
+        let grid = Grid::new(width, depth, &mut ArraySource::zeroed(budget, Self::BOXED))?;
         Ok(Self { grid, total: 0 })
     }
 

@@ -9,11 +9,11 @@ pub(super) const MAX_WIDTH: u8 = 56;
 
 /// An item's hash, with all that does not depend on the table worked out.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Key {
+pub(super) struct HashedItem {
     /// Its first bucket is this, modulo a table's buckets.
     pub index: u64,
     /// Its fingerprint is as many of the low bits as a table's slots have. It is never 0.
-    pub print: u64,
+    pub fingerprint: u64,
     /// What leads from one of its buckets to the other.
     pub link: u64,
 }
@@ -21,7 +21,7 @@ pub(super) struct Key {
 /// An item as one table sees it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
-    pub print: u64,
+    pub fingerprint: u64,
     pub buckets: [u64; 2],
 }
 

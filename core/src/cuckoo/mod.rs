@@ -30,5 +30,5 @@ mod slots;
 mod table;
 pub(crate) mod tables;
 
-pub use options::{MAX_ERROR, MAX_TABLES, MIN_ERROR, Params};
-pub use tables::Info;
+pub use options::{CuckooOptions, MAX_ERROR, MAX_TABLES, MIN_ERROR};
+pub use tables::CuckooInfo;

@@ -11,7 +11,7 @@ pub const MAX_TABLES: usize = 65_535;
 
 /// What is not given is the layout's choice.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Params {
+pub struct CuckooOptions {
     pub layout: Layout,
     pub capacity: u64,
     pub bucket_size: Option<u8>,
@@ -21,7 +21,7 @@ pub struct Params {
     pub error: Option<f64>,
 }
 
-impl Params {
+impl CuckooOptions {
     pub fn new(layout: Layout, capacity: u64) -> Self {
         Self {
             layout,

@@ -2,17 +2,17 @@
 
 use super::layout::native::Native;
 use super::layout::redisbloom::RedisBloom;
-use super::options::Params;
-use super::tables::{Adding, BOXED, Filter, Info, Outcome};
+use super::options::CuckooOptions;
+use super::tables::{AddOptions, BOXED, CuckooInfo, Outcome, Tables};
 use crate::kernel::batch;
-use crate::memory::{Budget, Supply, charged};
+use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::{Error, Layout, Result};
 
-pub struct Cuckoo(pub(super) Kind);
+pub struct RawCuckoo(pub(super) Kind);
 
 pub(super) enum Kind {
-    Native(Filter<Native>),
-    RedisBloom(Filter<RedisBloom>),
+    Native(Tables<Native>),
+    RedisBloom(Tables<RedisBloom>),
 }
 
 /// Calls a method that both kinds have.
@@ -26,15 +26,15 @@ macro_rules! any_kind {
 }
 pub(super) use any_kind;
 
-const _: () = assert!(charged(size_of::<Cuckoo>()) == BOXED);
+const _: () = assert!(allocated_size(size_of::<RawCuckoo>()) == BOXED);
 
-impl Cuckoo {
-    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
-        params.check()?;
-        let supply = &mut Supply::zeroed(budget, BOXED);
-        Ok(Self(match params.layout {
-            Layout::Native => Kind::Native(Native::filter(&params, supply)?),
-            Layout::RedisBloom => Kind::RedisBloom(RedisBloom::filter(&params, supply)?),
+impl RawCuckoo {
+    pub fn new(options: CuckooOptions, budget: &dyn Budget) -> Result<Self> {
+        options.check()?;
+        let arrays = &mut ArraySource::zeroed(budget, BOXED);
+        Ok(Self(match options.layout {
+            Layout::Native => Kind::Native(Native::filter(&options, arrays)?),
+            Layout::RedisBloom => Kind::RedisBloom(RedisBloom::filter(&options, arrays)?),
         }))
     }
 
@@ -56,7 +56,7 @@ impl Cuckoo {
     pub fn add<'a>(
         &mut self,
         items: impl Iterator<Item = &'a [u8]>,
-        adding: Adding,
+        adding: AddOptions,
         answer: impl FnMut(&[Outcome]),
     ) -> Option<Error> {
         let mut refusal = None;
@@ -87,7 +87,7 @@ impl Cuckoo {
     }
 
     #[inline]
-    pub fn info(&self) -> Info {
+    pub fn info(&self) -> CuckooInfo {
         any_kind!(&self.0, filter => filter.info())
     }
 }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use crate::error::ensure;
 use crate::kernel::hash::Hash;
-use crate::memory::{Budget, charged};
+use crate::memory::{Budget, allocated_size};
 use crate::persist::Reader;
 use crate::{Error, Result};
 
@@ -114,10 +114,10 @@ impl Repeats {
         }
         let shard = &mut self.shards[self.shard_of(hash)];
         if shard.len() == shard.capacity() {
-            let before = charged(shard.allocation_size());
+            let before = allocated_size(shard.allocation_size());
             budget.admit(held, before)?;
             shard.try_reserve(1).map_err(|_| Error::OutOfMemory)?;
-            self.memory = self.memory - before + charged(shard.allocation_size());
+            self.memory = self.memory - before + allocated_size(shard.allocation_size());
         }
         shard.insert(hash, count);
         self.len += 1;
@@ -133,8 +133,9 @@ impl Repeats {
     }
 
     fn measure(&mut self) {
-        let maps: usize = self.shards.iter().map(|shard| charged(shard.allocation_size())).sum();
-        self.memory = charged(size_of_val(&*self.shards)) + maps;
+        let maps: usize =
+            self.shards.iter().map(|shard| allocated_size(shard.allocation_size())).sum();
+        self.memory = allocated_size(size_of_val(&*self.shards)) + maps;
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -21,16 +21,17 @@ struct Word {
 }
 
 impl Word {
-    /// The top bit of each slot that holds `print`.
+    /// The top bit of each slot that holds `fingerprint`.
     #[inline(always)]
-    fn matches(self, print: u64) -> u64 {
-        let (rest, differing) = (self.tops - self.ones, self.bits ^ print.wrapping_mul(self.ones));
+    fn matches(self, fingerprint: u64) -> u64 {
+        let (rest, differing) =
+            (self.tops - self.ones, self.bits ^ fingerprint.wrapping_mul(self.ones));
         !(((differing & rest) + rest) | differing) & self.inside
     }
 
     #[inline(always)]
-    fn first(self, print: u64) -> u64 {
-        let matches = self.matches(print);
+    fn first(self, fingerprint: u64) -> u64 {
+        let matches = self.matches(fingerprint);
         let place = self.place + u64::from(matches.trailing_zeros()) + 1 - u64::from(self.width);
         select_unpredictable(matches == 0, NOWHERE, place)
     }
@@ -98,67 +99,69 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
     }
 
     #[inline(always)]
-    pub fn count(self, bucket: u64, print: u64) -> u32 {
-        self.scan(bucket, 0, |count, word| count + word.matches(print).count_ones())
+    pub fn count(self, bucket: u64, fingerprint: u64) -> u32 {
+        self.scan(bucket, 0, |count, word| count + word.matches(fingerprint).count_ones())
     }
 
     #[inline(always)]
-    pub fn copies(self, Probe { print, buckets: [first, second] }: Probe) -> u32 {
-        self.count(first, print) + self.count(second, print)
+    pub fn copies(self, Probe { fingerprint, buckets: [first, second] }: Probe) -> u32 {
+        self.count(first, fingerprint) + self.count(second, fingerprint)
     }
 
     #[inline(always)]
-    pub fn has(self, Probe { print, buckets: [first, second] }: Probe) -> bool {
-        let any = |any, word: Word| any | word.matches(print);
+    pub fn has(self, Probe { fingerprint, buckets: [first, second] }: Probe) -> bool {
+        let any = |any, word: Word| any | word.matches(fingerprint);
         self.scan(first, 0, any) | self.scan(second, 0, any) != 0
     }
 
     /// All that an add needs to know of a bucket, from one reading.
     #[inline(always)]
-    pub fn survey(self, bucket: u64, print: u64) -> Survey {
+    pub fn survey(self, bucket: u64, fingerprint: u64) -> Survey {
         self.scan(
             bucket,
             Survey { copies: 0, empty: 0, first_empty: NOWHERE },
             #[inline(always)]
             |survey, word| Survey {
-                copies: survey.copies + word.matches(print).count_ones(),
+                copies: survey.copies + word.matches(fingerprint).count_ones(),
                 empty: survey.empty + word.matches(0).count_ones(),
                 first_empty: survey.first_empty.min(word.first(0)),
             },
         )
     }
 
-    /// The first place in a bucket that holds `print`, or `NOWHERE`.
+    /// The first place in a bucket that holds `fingerprint`, or `NOWHERE`.
     #[inline(always)]
-    fn first(self, bucket: u64, print: u64) -> u64 {
-        self.scan(bucket, NOWHERE, |found, word| found.min(word.first(print)))
+    fn first(self, bucket: u64, fingerprint: u64) -> u64 {
+        self.scan(bucket, NOWHERE, |found, word| found.min(word.first(fingerprint)))
     }
 
     #[inline(always)]
-    pub fn find(self, bucket: u64, print: u64) -> Option<u64> {
-        Some(self.first(bucket, print)).filter(|&place| place != NOWHERE)
+    pub fn find(self, bucket: u64, fingerprint: u64) -> Option<u64> {
+        Some(self.first(bucket, fingerprint)).filter(|&place| place != NOWHERE)
     }
 
-    /// The first place that holds `print` in the first bucket, or else in the second.
+    /// The first place that holds `fingerprint` in the first bucket, or else in the second.
     #[inline(always)]
-    pub fn find_either(self, [first, second]: [u64; 2], print: u64) -> Option<u64> {
-        let (first, second) = (self.first(first, print), self.first(second, print));
+    pub fn find_either(self, [first, second]: [u64; 2], fingerprint: u64) -> Option<u64> {
+        let (first, second) = (self.first(first, fingerprint), self.first(second, fingerprint));
         Some(select_unpredictable(first == NOWHERE, second, first))
             .filter(|&place| place != NOWHERE)
     }
 }
 
 impl Slots<'_, true> {
-    /// Fills an empty slot with `print`, or clears one that holds it.
+    /// Fills an empty slot with `fingerprint`, or clears one that holds it.
     #[inline(always)]
-    pub fn flip(self, place: u64, print: u64) {
-        self.view.flip((place / 8) as usize, print << (place % 8));
+    pub fn flip(self, place: u64, fingerprint: u64) {
+        self.view.flip((place / 8) as usize, fingerprint << (place % 8));
     }
 
     /// Puts the fingerprint in an empty slot of its buckets, if there is one.
     #[inline(always)]
-    pub fn settle(self, probe: Probe) -> bool {
-        self.find_either(probe.buckets, 0).map(|empty| self.flip(empty, probe.print)).is_some()
+    pub fn try_place(self, probe: Probe) -> bool {
+        self.find_either(probe.buckets, 0)
+            .map(|empty| self.flip(empty, probe.fingerprint))
+            .is_some()
     }
 }
 
@@ -166,7 +169,7 @@ impl Slots<'_, true> {
 mod tests {
     use super::*;
     use crate::cuckoo::geometry::MAX_WIDTH;
-    use crate::memory::{Ceiling, Supply};
+    use crate::memory::{ArraySource, Ceiling};
 
     #[test]
     fn packed_slots_act_like_an_array_at_every_width() {
@@ -175,21 +178,24 @@ mod tests {
             // Enough for several segments, so that some buckets straddle two.
             let geometry =
                 Geometry::new(100_000 / (u64::from(width) * u64::from(size)) + 2, size, width);
-            let mut array = Supply::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
+            let mut array =
+                ArraySource::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
             let slots = Slots { geometry, view: array.view_mut() };
-            let prints = [0, 1, 1 << (width - 1), (1 << width) - 1];
+            let fingerprints = [0, 1, 1 << (width - 1), (1 << width) - 1];
             let model: Vec<u64> =
-                (0..slots.slot_count()).map(|_| prints[random.usize(..4)]).collect();
-            (0..).zip(&model).for_each(|(slot, &print)| slots.flip(slot * u64::from(width), print));
+                (0..slots.slot_count()).map(|_| fingerprints[random.usize(..4)]).collect();
+            (0..)
+                .zip(&model)
+                .for_each(|(slot, &fingerprint)| slots.flip(slot * u64::from(width), fingerprint));
             for (bucket, contents) in (0..).zip(model.chunks(size.into())) {
-                for print in prints {
-                    let first = contents.iter().position(|&slot| slot == print);
-                    let count = contents.iter().filter(|&&slot| slot == print).count();
+                for fingerprint in fingerprints {
+                    let first = contents.iter().position(|&slot| slot == fingerprint);
+                    let count = contents.iter().filter(|&&slot| slot == fingerprint).count();
                     assert_eq!(
-                        slots.find(bucket, print),
+                        slots.find(bucket, fingerprint),
                         first.map(|s| slots.place(bucket, s as u8))
                     );
-                    assert_eq!(slots.count(bucket, print) as usize, count);
+                    assert_eq!(slots.count(bucket, fingerprint) as usize, count);
                 }
             }
         }

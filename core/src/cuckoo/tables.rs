@@ -1,15 +1,15 @@
 //! A filter's tables, of any layout: lookups, adds, deletes and growth.
 
-use super::geometry::{Key, Probe};
+use super::geometry::{HashedItem, Probe};
 use super::options::MAX_TABLES;
-use super::placement::Moves;
+use super::placement::Placement;
 use super::repeats::{MAX_COUNT, one_more};
 use super::table::Table;
 use crate::error::ensure;
 use crate::kernel::batch::{self, BLOCK, Selection};
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_EXPANSION;
-use crate::memory::{Budget, Few, Supply};
+use crate::memory::{ArraySource, Budget, OneOrMany};
 use crate::{Error, Result};
 
 /// What a filter takes beside its arrays.
@@ -17,7 +17,7 @@ pub(super) const BOXED: usize = 160;
 
 /// How a batch is added.
 #[derive(Clone, Copy)]
-pub struct Adding<'a> {
+pub struct AddOptions<'a> {
     /// Skip an item that seems to be there.
     pub if_absent: bool,
     /// The most tables that a native filter may grow to.
@@ -37,7 +37,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Info {
+pub struct CuckooInfo {
     /// Of the first table.
     pub buckets: u64,
     pub tables: usize,
@@ -51,44 +51,44 @@ pub struct Info {
 }
 
 /// What a layout decides.
-pub(super) trait Scheme: Sized {
-    type Moves: Moves;
+pub(super) trait CuckooLayout: Sized {
+    type Placement: Placement;
 
-    fn key(&self, item: &[u8]) -> Key;
+    fn hashed(&self, item: &[u8]) -> HashedItem;
 
     /// An empty or stored table for this position in the filter.
     fn table(
         &self,
-        spec: &Spec,
+        parameters: &Parameters,
         position: usize,
         buckets: u64,
-        supply: &mut Supply,
+        arrays: &mut ArraySource,
     ) -> Result<Table>;
 
     /// The table that adds are likely to touch.
-    fn target(filter: &Filter<Self>) -> usize;
+    fn target(filter: &Tables<Self>) -> usize;
 
     /// Stores one copy in the target, if that is simple. `probe` is the item's there.
     fn insert_quickly(table: &mut Table, probe: Probe) -> bool;
 
     /// Stores one copy, and tells which table changed, or the oldest that may have.
-    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize>;
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize>;
 
     /// Runs between the two passes over a block of adds.
     fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: &Selection) {}
 
-    fn after_delete(_filter: &mut Filter<Self>) {}
+    fn after_delete(_filter: &mut Tables<Self>) {}
 
     /// Whether any copies are counted outside the tables.
     fn has_repeats(&self) -> bool {
         false
     }
 
-    fn repeats(&self, _key: Key) -> u64 {
+    fn repeats(&self, _key: HashedItem) -> u64 {
         0
     }
 
-    fn remove_repeat(&mut self, _key: Key) -> bool {
+    fn remove_repeat(&mut self, _key: HashedItem) -> bool {
         false
     }
 
@@ -103,47 +103,52 @@ pub(super) trait Scheme: Sized {
 
 /// The parameters that both layouts store.
 #[derive(Clone, Copy)]
-pub(super) struct Spec {
+pub(super) struct Parameters {
     pub bucket_size: u8,
     pub max_iterations: u16,
     pub expansion: u16,
 }
 
 /// Invariant: there is at least one table, and each has `expansion` times the buckets of the last.
-pub(super) struct Filter<S> {
-    pub tables: Few<Table>,
-    pub spec: Spec,
+pub(super) struct Tables<S> {
+    pub tables: OneOrMany<Table>,
+    pub parameters: Parameters,
     pub items: u64,
     pub deletes: u64,
     /// Counts the writes, so that a dump notices them. It is not saved.
     pub changes: u64,
-    pub scheme: S,
+    pub layout: S,
 }
 
-impl<S: Scheme> Filter<S> {
+impl<S: CuckooLayout> Tables<S> {
     /// Builds `count` tables, each by `next`, which is told its position and its buckets.
     pub fn build(
-        scheme: S,
-        spec: Spec,
+        layout: S,
+        parameters: Parameters,
         (count, mut buckets): (u64, u64),
         mut next: impl FnMut(&S, usize, u64) -> Result<Table>,
     ) -> Result<Self> {
-        ensure(spec.bucket_size > 0 && spec.max_iterations > 0, "a parameter is zero")?;
-        ensure(spec.expansion <= MAX_EXPANSION, "the expansion is out of range")?;
+        ensure(parameters.bucket_size > 0 && parameters.max_iterations > 0, "a parameter is zero")?;
+        ensure(parameters.expansion <= MAX_EXPANSION, "the expansion is out of range")?;
         ensure((1..=MAX_TABLES as u64).contains(&count), "the number of tables is out of range")?;
         let mut tables = Vec::new();
         for position in 0..count as usize {
             ensure(buckets > 0, "a table has no buckets")?;
-            tables.push(next(&scheme, position, buckets)?);
-            buckets = buckets.saturating_mul(spec.expansion.into());
+            tables.push(next(&layout, position, buckets)?);
+            buckets = buckets.saturating_mul(parameters.expansion.into());
         }
-        Ok(Self { tables: tables.into(), spec, items: 0, deletes: 0, changes: 0, scheme })
+        Ok(Self { tables: tables.into(), parameters, items: 0, deletes: 0, changes: 0, layout })
     }
 
-    /// With `count` tables from `supply`.
-    pub fn new(scheme: S, spec: Spec, sizes: (u64, u64), supply: &mut Supply) -> Result<Self> {
-        Self::build(scheme, spec, sizes, |scheme, position, buckets| {
-            scheme.table(&spec, position, buckets, supply)
+    /// With `count` tables from `arrays`.
+    pub fn new(
+        layout: S,
+        parameters: Parameters,
+        sizes: (u64, u64),
+        arrays: &mut ArraySource,
+    ) -> Result<Self> {
+        Self::build(layout, parameters, sizes, |layout, position, buckets| {
+            layout.table(&parameters, position, buckets, arrays)
         })
     }
 
@@ -154,48 +159,53 @@ impl<S: Scheme> Filter<S> {
 
     /// Starts an item's accesses in each of the tables that the cache cannot hold.
     #[inline(always)]
-    pub fn prefetch(tables: &[Table], key: Key) {
+    pub fn prefetch(tables: &[Table], hashed: HashedItem) {
         for table in tables.iter().rev().take_while(|table| !table.is_cached()) {
-            table.slots().prefetch_both(table.geometry.probe::<S::Moves>(key));
+            table.slots().prefetch_both(table.geometry.probe::<S::Placement>(hashed));
         }
     }
 
     /// Whether the item is among the repeats or in the tables from `oldest` on.
     #[inline(always)]
-    pub fn has(&self, key: Key, oldest: usize) -> bool {
+    pub fn has(&self, hashed: HashedItem, oldest: usize) -> bool {
         for table in self.tables[oldest..].iter().rev() {
-            if table.slots().has(table.geometry.probe::<S::Moves>(key)) {
+            if table.slots().has(table.geometry.probe::<S::Placement>(hashed)) {
                 return true;
             }
         }
-        self.scheme.repeats(key) > 0
+        self.layout.repeats(hashed) > 0
     }
 
     /// Hashes a single item. If it has several tables to read, it starts on all of them at once.
     #[inline(always)]
-    fn key_for_one(&self, item: &[u8]) -> Key {
-        let key = self.scheme.key(item);
+    fn hash_one(&self, item: &[u8]) -> HashedItem {
+        let hashed = self.layout.hashed(item);
         if self.tables.len() > 1 {
-            Self::prefetch(&self.tables, key);
+            Self::prefetch(&self.tables, hashed);
         }
-        key
+        hashed
     }
 
     #[inline(always)]
-    fn keys(&self, block: &[&[u8]]) -> [Key; BLOCK] {
+    fn hashes(&self, block: &[&[u8]]) -> [HashedItem; BLOCK] {
         batch::hashed(
             block,
             #[inline(always)]
-            |item| self.scheme.key(item),
+            |item| self.layout.hashed(item),
         )
     }
 
     /// The first pass over the open items in one table.
     #[inline(always)]
-    fn aim(table: &Table, keys: &[Key; BLOCK], open: &Selection, probes: &mut [Probe; BLOCK]) {
+    fn locate_and_prefetch(
+        table: &Table,
+        hashes: &[HashedItem; BLOCK],
+        open: &Selection,
+        probes: &mut [Probe; BLOCK],
+    ) {
         let slots = table.slots();
         for item in open.iter() {
-            let probe = slots.probe::<S::Moves>(keys[item]);
+            let probe = slots.probe::<S::Placement>(hashes[item]);
             if !table.is_cached() {
                 slots.prefetch_both(probe);
             }
@@ -205,24 +215,29 @@ impl<S: Scheme> Filter<S> {
 
     /// Closes the items that are in the filter.
     #[inline(always)]
-    fn sift(&self, keys: &[Key; BLOCK], open: &mut Selection, probes: &mut [Probe; BLOCK]) {
+    fn mark_present(
+        &self,
+        hashes: &[HashedItem; BLOCK],
+        open: &mut Selection,
+        probes: &mut [Probe; BLOCK],
+    ) {
         for table in self.tables.iter().rev() {
             let slots = table.slots();
             if table.is_cached() {
                 open.retain(
                     #[inline(always)]
-                    |item| !slots.has(slots.probe::<S::Moves>(keys[item])),
+                    |item| !slots.has(slots.probe::<S::Placement>(hashes[item])),
                 );
             } else {
-                Self::aim(table, keys, open, probes);
+                Self::locate_and_prefetch(table, hashes, open, probes);
                 open.retain(
                     #[inline(always)]
                     |item| !slots.has(probes[item]),
                 );
             }
         }
-        if self.scheme.has_repeats() {
-            open.retain(|item| self.scheme.repeats(keys[item]) == 0);
+        if self.layout.has_repeats() {
+            open.retain(|item| self.layout.repeats(hashes[item]) == 0);
         }
     }
 
@@ -231,13 +246,13 @@ impl<S: Scheme> Filter<S> {
         match block {
             [item] => dispatch(
                 #[inline(always)]
-                || found[0] = self.has(self.key_for_one(item), 0),
+                || found[0] = self.has(self.hash_one(item), 0),
             ),
             _ => dispatch(
                 #[inline(always)]
                 || {
                     let open = &mut Selection::all(block.len());
-                    self.sift(&self.keys(block), open, &mut [Probe::default(); BLOCK]);
+                    self.mark_present(&self.hashes(block), open, &mut [Probe::default(); BLOCK]);
                     found.fill(true);
                     open.iter().for_each(|item| found[item] = false);
                 },
@@ -248,12 +263,17 @@ impl<S: Scheme> Filter<S> {
     /// Stores one copy, and tells the oldest table that may have changed. `quick` is the target
     /// and the item's probe there, unless the filter has grown since that was worked out.
     #[inline(always)]
-    fn insert(&mut self, key: Key, quick: Option<(usize, Probe)>, adding: Adding) -> Result<usize> {
+    fn insert(
+        &mut self,
+        hashed: HashedItem,
+        quick: Option<(usize, Probe)>,
+        adding: AddOptions,
+    ) -> Result<usize> {
         let changed = match quick {
             Some((target, probe)) if S::insert_quickly(&mut self.tables[target], probe) => target,
             _ => dispatch(
                 #[inline(always)]
-                || S::insert(self, key, adding),
+                || S::insert(self, hashed, adding),
             )?,
         };
         self.items = one_more(self.items);
@@ -265,7 +285,7 @@ impl<S: Scheme> Filter<S> {
     pub fn add(
         &mut self,
         block: &[&[u8]],
-        adding: Adding,
+        adding: AddOptions,
         outcomes: &mut [Outcome],
         refusal: &mut Option<Error>,
     ) {
@@ -279,34 +299,34 @@ impl<S: Scheme> Filter<S> {
             [item] => dispatch(
                 #[inline(always)]
                 || {
-                    let key = if adding.if_absent {
-                        self.key_for_one(item)
+                    let hashed = if adding.if_absent {
+                        self.hash_one(item)
                     } else {
-                        self.scheme.key(item)
+                        self.layout.hashed(item)
                     };
-                    if !(adding.if_absent && self.has(key, 0)) {
-                        let probe = self.tables[target].geometry.probe::<S::Moves>(key);
-                        record(0, self.insert(key, Some((target, probe)), adding));
+                    if !(adding.if_absent && self.has(hashed, 0)) {
+                        let probe = self.tables[target].geometry.probe::<S::Placement>(hashed);
+                        record(0, self.insert(hashed, Some((target, probe)), adding));
                     }
                 },
             ),
             _ => dispatch(
                 #[inline(always)]
                 || {
-                    let (keys, probes) = (&self.keys(block), &mut [Probe::default(); BLOCK]);
+                    let (hashes, probes) = (&self.hashes(block), &mut [Probe::default(); BLOCK]);
                     let open = &mut Selection::all(block.len());
                     if adding.if_absent {
-                        self.sift(keys, open, probes);
+                        self.mark_present(hashes, open, probes);
                     }
-                    Self::aim(&self.tables[target], keys, open, probes);
-                    self.scheme.look_ahead(&self.tables[target], probes, open);
+                    Self::locate_and_prefetch(&self.tables[target], hashes, open, probes);
+                    self.layout.look_ahead(&self.tables[target], probes, open);
                     let mut oldest_changed = tables;
                     for item in open.iter() {
-                        if adding.if_absent && self.has(keys[item], oldest_changed) {
+                        if adding.if_absent && self.has(hashes[item], oldest_changed) {
                             continue;
                         }
                         let quick = (self.tables.len() == tables).then_some((target, probes[item]));
-                        let changed = record(item, self.insert(keys[item], quick, adding));
+                        let changed = record(item, self.insert(hashes[item], quick, adding));
                         oldest_changed = oldest_changed.min(changed.unwrap_or(tables));
                     }
                 },
@@ -319,9 +339,9 @@ impl<S: Scheme> Filter<S> {
     }
 
     /// Whether the parameters and the limit on tables allow another.
-    pub fn check_growth(&self, adding: Adding) -> Result<()> {
+    pub fn check_growth(&self, adding: AddOptions) -> Result<()> {
         match self.tables.len() {
-            _ if self.spec.expansion == 0 => Err(Error::Full),
+            _ if self.parameters.expansion == 0 => Err(Error::Full),
             MAX_TABLES.. => Err(Error::TooManyTables),
             tables if tables >= adding.most_tables && !(adding.is_replayed)() => {
                 Err(Error::TooManyTables)
@@ -332,15 +352,19 @@ impl<S: Scheme> Filter<S> {
 
     /// Appends a table with the item in it, and tells its position.
     #[cold]
-    pub fn grow_with(&mut self, key: Key, adding: Adding) -> Result<usize> {
-        let (position, spec) = (self.tables.len(), self.spec);
+    pub fn grow_with(&mut self, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
+        let (position, parameters) = (self.tables.len(), self.parameters);
         self.check_growth(adding)?;
-        let buckets =
-            self.tables[position - 1].geometry.buckets.get().saturating_mul(spec.expansion.into());
-        let supply = &mut Supply::zeroed(adding.budget, self.memory() + self.tables.overhead(1));
-        let mut table = self.scheme.table(&spec, position, buckets, supply)?;
+        let buckets = self.tables[position - 1]
+            .geometry
+            .buckets
+            .get()
+            .saturating_mul(parameters.expansion.into());
+        let arrays =
+            &mut ArraySource::zeroed(adding.budget, self.memory() + self.tables.overhead(1));
+        let mut table = self.layout.table(&parameters, position, buckets, arrays)?;
         let slots = table.slots_mut();
-        table.used = slots.settle(slots.probe::<S::Moves>(key)).into();
+        table.used = slots.try_place(slots.probe::<S::Placement>(hashed)).into();
         self.tables.push(table);
         Ok(position)
     }
@@ -349,10 +373,12 @@ impl<S: Scheme> Filter<S> {
         dispatch(
             #[inline(always)]
             || {
-                let key = self.scheme.key(item);
-                let mut count = self.scheme.repeats(key);
+                let hashed = self.layout.hashed(item);
+                let mut count = self.layout.repeats(hashed);
                 for table in self.tables.iter() {
-                    count += u64::from(table.slots().copies(table.geometry.probe::<S::Moves>(key)));
+                    count += u64::from(
+                        table.slots().copies(table.geometry.probe::<S::Placement>(hashed)),
+                    );
                 }
                 count
             },
@@ -360,16 +386,16 @@ impl<S: Scheme> Filter<S> {
     }
 
     #[inline(always)]
-    fn remove(&mut self, key: Key) -> bool {
+    fn remove(&mut self, hashed: HashedItem) -> bool {
         // Repeats match exactly, which makes them the newest table of all.
-        if self.scheme.remove_repeat(key) {
+        if self.layout.remove_repeat(hashed) {
             return true;
         }
         for table in self.tables.iter_mut().rev() {
             let slots = table.slots_mut();
-            let Probe { print, buckets } = slots.probe::<S::Moves>(key);
-            if let Some(place) = slots.find_either(buckets, print) {
-                slots.flip(place, print);
+            let Probe { fingerprint, buckets } = slots.probe::<S::Placement>(hashed);
+            if let Some(place) = slots.find_either(buckets, fingerprint) {
+                slots.flip(place, fingerprint);
                 table.used = table.used.saturating_sub(1);
                 return true;
             }
@@ -380,7 +406,7 @@ impl<S: Scheme> Filter<S> {
     pub fn delete(&mut self, item: &[u8]) -> bool {
         let deleted = dispatch(
             #[inline(always)]
-            || self.remove(self.key_for_one(item)),
+            || self.remove(self.hash_one(item)),
         );
         if deleted {
             self.items = self.items.saturating_sub(1);
@@ -396,9 +422,9 @@ impl<S: Scheme> Filter<S> {
     }
 
     #[inline]
-    pub fn info(&self) -> Info {
-        let Spec { bucket_size, max_iterations, expansion } = self.spec;
-        Info {
+    pub fn info(&self) -> CuckooInfo {
+        let Parameters { bucket_size, max_iterations, expansion } = self.parameters;
+        CuckooInfo {
             buckets: self.tables[0].geometry.buckets.get(),
             tables: self.tables.len(),
             items: self.items,
@@ -406,12 +432,12 @@ impl<S: Scheme> Filter<S> {
             bucket_size,
             expansion,
             max_iterations,
-            error: self.scheme.error(),
+            error: self.layout.error(),
         }
     }
 
     #[inline(always)]
     pub fn memory(&self) -> usize {
-        BOXED + self.tables.memory() + self.scheme.memory()
+        BOXED + self.tables.memory() + self.layout.memory()
     }
 }

@@ -11,7 +11,7 @@ use crate::kernel::divisor::Divisor32;
 use crate::kernel::hash::murmur32;
 use crate::kernel::prefetch::prefetch;
 use crate::kernel::vector::dispatch;
-use crate::memory::{Mover, Supply, charged};
+use crate::memory::{ArraySource, Defragmenter, allocated_size};
 use crate::{Error, Result};
 
 /// `CMS.INITBYPROB` reaches this at a probability of 1e-308.
@@ -36,7 +36,7 @@ pub(crate) struct Grid<const CELL: usize> {
 }
 
 impl<const CELL: usize> Grid<CELL> {
-    pub fn new(width: u64, depth: u64, supply: &mut Supply) -> Result<Self> {
+    pub fn new(width: u64, depth: u64, arrays: &mut ArraySource) -> Result<Self> {
         let (Ok(width @ 1..), Ok(depth @ 1..=MAX_DEPTH)) = (width.try_into(), depth.try_into())
         else {
             return Err(Error::invalid(format!(
@@ -44,7 +44,7 @@ impl<const CELL: usize> Grid<CELL> {
                 u32::MAX
             )));
         };
-        let bytes = supply.whole(width as usize * depth as usize * CELL)?;
+        let bytes = arrays.whole(width as usize * depth as usize * CELL)?;
         Ok(Self { width: Divisor32::new(width), depth, bytes })
     }
 
@@ -74,7 +74,7 @@ impl<const CELL: usize> Grid<CELL> {
     /// The columns of the rows from `first` on. The lane after the last row holds the
     /// fingerprint, which so costs nothing.
     #[inline(always)]
-    fn aim(&self, item: &[u8], first: u32) -> [u32; LANES] {
+    fn locate(&self, item: &[u8], first: u32) -> [u32; LANES] {
         let (mut seeds, depth) = ([0; LANES], self.depth);
         for (row, seed) in (first..).zip(&mut seeds) {
             *seed = if row == depth { FINGERPRINT_SEED } else { row };
@@ -106,9 +106,9 @@ impl<const CELL: usize> Grid<CELL> {
                     let grid = grid(&owner);
                     columns.clear();
                     for element in run {
-                        columns.push(grid.aim(item(element), 0));
+                        columns.push(grid.locate(item(element), 0));
                         for group in 1..groups {
-                            columns.push(grid.aim(item(element), (group * LANES) as u32));
+                            columns.push(grid.locate(item(element), (group * LANES) as u32));
                         }
                     }
                     let all =
@@ -128,11 +128,11 @@ impl<const CELL: usize> Grid<CELL> {
 
     #[inline]
     pub fn memory(&self) -> usize {
-        charged(self.bytes.len())
+        allocated_size(self.bytes.len())
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
-        mover.slice(&mut self.bytes);
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        defragmenter.slice(&mut self.bytes);
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{Error, Result};
 /// What an allocation adds to the server's `used_memory`: jemalloc has four size classes to each
 /// doubling.
 #[inline]
-pub const fn charged(bytes: usize) -> usize {
+pub const fn allocated_size(bytes: usize) -> usize {
     if bytes <= 64 {
         return bytes.next_multiple_of(8);
     }

@@ -1,4 +1,4 @@
-use super::{Segments, charged, zeroed};
+use super::{Segments, allocated_size, zeroed};
 use crate::Result;
 use crate::error::ensure;
 use crate::memory::{Budget, Ceiling};
@@ -6,13 +6,13 @@ use crate::persist::Source;
 
 /// Where a value gets its arrays: zeroed when it is created or grown, from a source when it is
 /// loaded. Each is checked against the budget first.
-pub struct Supply<'a> {
+pub struct ArraySource<'a> {
     budget: &'a dyn Budget,
     held: usize,
     source: Option<&'a mut dyn Source>,
 }
 
-impl<'a> Supply<'a> {
+impl<'a> ArraySource<'a> {
     /// For a value that already holds `held` bytes.
     pub fn zeroed(budget: &'a dyn Budget, held: usize) -> Self {
         Self { budget, held, source: None }
@@ -24,7 +24,7 @@ impl<'a> Supply<'a> {
 
     /// One allocation, for the formats that save an array as one string.
     pub(crate) fn whole(&mut self, len: usize) -> Result<Box<[u8]>> {
-        self.admit(len, charged)?;
+        self.admit(len, allocated_size)?;
         self.next(len)
     }
 

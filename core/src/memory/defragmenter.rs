@@ -8,9 +8,9 @@ const LARGEST_MOVED: usize = 16 << 10;
 type Relocation<'a> = &'a mut dyn FnMut(NonNull<u8>) -> Option<NonNull<u8>>;
 
 /// Offers a value's allocations to the server's defragmenter.
-pub struct Mover<'a>(Relocation<'a>);
+pub struct Defragmenter<'a>(Relocation<'a>);
 
-impl<'a> Mover<'a> {
+impl<'a> Defragmenter<'a> {
     /// # Safety
     ///
     /// `relocate` is given the start of an allocation of the global allocator. If it returns an

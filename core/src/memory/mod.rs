@@ -9,11 +9,11 @@ mod one_or_many;
 mod segments;
 mod view;
 
-pub(crate) use allocation::{charged, copied, zeroed};
-pub use array_source::Supply;
+pub(crate) use allocation::{allocated_size, copied, zeroed};
+pub use array_source::ArraySource;
 pub(crate) use budget::MAX_VALUE_BYTES;
 pub use budget::{Budget, Ceiling};
-pub use defragmenter::Mover;
-pub(crate) use one_or_many::{Few, HasArray};
+pub use defragmenter::Defragmenter;
+pub(crate) use one_or_many::{HasArray, OneOrMany};
 pub(crate) use segments::{LINE, Line, Segments};
 pub(crate) use view::{At, View};

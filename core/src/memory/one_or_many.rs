@@ -1,10 +1,10 @@
 use std::ops::{Deref, DerefMut};
 
-use super::{Mover, Segments, charged};
+use super::{Defragmenter, Segments, allocated_size};
 
 /// A slice that holds a lone element in place, which spares most keys an allocation and a cache
 /// miss. Unlike a `SmallVec` it is no larger than the element, and it can be defragmented.
-pub(crate) enum Few<T> {
+pub(crate) enum OneOrMany<T> {
     One(T),
     /// With its `memory`, which every write asks for.
     Many(Box<[T]>, usize),
@@ -16,7 +16,7 @@ pub(crate) trait HasArray {
     fn array_mut(&mut self) -> &mut Segments;
 }
 
-impl<T: HasArray> Few<T> {
+impl<T: HasArray> OneOrMany<T> {
     pub fn push(&mut self, element: T) {
         self.edit(|elements| {
             elements.reserve_exact(1);
@@ -44,7 +44,7 @@ impl<T: HasArray> Few<T> {
 
     /// What the slice itself would add to that, if it had `more` elements.
     pub fn overhead(&self, more: usize) -> usize {
-        let slice = |len: usize| if len > 1 { charged(len * size_of::<T>()) } else { 0 };
+        let slice = |len: usize| if len > 1 { allocated_size(len * size_of::<T>()) } else { 0 };
         slice(self.len() + more) - slice(self.len())
     }
 
@@ -52,28 +52,28 @@ impl<T: HasArray> Few<T> {
         self.iter().flat_map(|element| element.array().parts())
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
         if let Self::Many(elements, _) = self {
-            mover.slice(elements);
+            defragmenter.slice(elements);
         }
-        self.iter_mut().for_each(|element| element.array_mut().relocate(mover));
+        self.iter_mut().for_each(|element| element.array_mut().relocate(defragmenter));
     }
 }
 
-impl<T: HasArray> From<Vec<T>> for Few<T> {
+impl<T: HasArray> From<Vec<T>> for OneOrMany<T> {
     fn from(elements: Vec<T>) -> Self {
         match <[T; 1]>::try_from(elements) {
             Ok([element]) => Self::One(element),
             Err(elements) => {
                 let arrays: usize = elements.iter().map(|element| element.array().memory()).sum();
-                let memory = arrays + charged(size_of_val(&*elements));
+                let memory = arrays + allocated_size(size_of_val(&*elements));
                 Self::Many(elements.into(), memory)
             }
         }
     }
 }
 
-impl<T> Deref for Few<T> {
+impl<T> Deref for OneOrMany<T> {
     type Target = [T];
 
     #[inline(always)]
@@ -85,7 +85,7 @@ impl<T> Deref for Few<T> {
     }
 }
 
-impl<T> DerefMut for Few<T> {
+impl<T> DerefMut for OneOrMany<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         match self {

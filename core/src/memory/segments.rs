@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
 
-use super::{Mover, charged, zeroed};
+use super::{Defragmenter, allocated_size, zeroed};
 use crate::Result;
 
 pub(crate) const LINE: usize = 64;
@@ -93,15 +93,15 @@ impl Segments {
     pub fn memory_for(len: usize) -> usize {
         let step = segment_len(len);
         if len <= step {
-            return charged(len);
+            return allocated_size(len);
         }
         let (rest, count) = (len & (step - 1), (len + step - 1) >> step.ilog2());
-        len - rest + charged(rest) + charged(count * size_of::<Self>())
+        len - rest + allocated_size(rest) + allocated_size(count * size_of::<Self>())
     }
 
     #[inline]
     pub fn memory(&self) -> usize {
-        if self.is_split() { Self::memory_for(self.len()) } else { charged(self.len()) }
+        if self.is_split() { Self::memory_for(self.len()) } else { allocated_size(self.len()) }
     }
 
     #[inline(always)]
@@ -177,18 +177,18 @@ impl Segments {
     }
 
     /// Only jemalloc defragments, and it needs no padding.
-    pub fn relocate(&mut self, mover: &mut Mover) {
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
         if self.is_split() {
             // SAFETY: the invariant. The box is leaked again below.
             let mut table = unsafe { Box::from_raw(self.table()) };
-            mover.slice(&mut table);
-            table.iter_mut().for_each(|segment| segment.relocate(mover));
+            defragmenter.slice(&mut table);
+            table.iter_mut().for_each(|segment| segment.relocate(defragmenter));
             self.start = NonNull::from(Box::leak(table)).cast();
         } else if self.packed & PADDED == 0 {
             // SAFETY: as above.
             let mut bytes =
                 unsafe { Box::from_raw(slice_from_raw_parts_mut(self.start(), self.len())) };
-            mover.slice(&mut bytes);
+            defragmenter.slice(&mut bytes);
             self.start = NonNull::from(Box::leak(bytes)).cast();
         }
     }

@@ -1,5 +1,5 @@
 use crate::Result;
-use crate::memory::{Budget, Mover};
+use crate::memory::{Budget, Defragmenter};
 use crate::persist::{Digest, Fields, Sink, Source};
 
 /// A snapshot encoding: the server's name for the type, nine characters long, and its version.
@@ -29,7 +29,7 @@ pub trait Value: Sized + Send + 'static {
     /// The bytes that the value is charged, in a box of its own.
     fn memory(&self) -> usize;
 
-    fn relocate(&mut self, mover: &mut Mover);
+    fn relocate(&mut self, defragmenter: &mut Defragmenter);
 
     fn fields(&self) -> Fields {
         let mut fields = Fields::default();

@@ -4,7 +4,7 @@ use super::anchors::Anchor;
 use super::nodes::{Node, Sortable, total, weight};
 use super::{MAX_COMPRESSION, MAX_WEIGHT, TDigest};
 use crate::error::ensure;
-use crate::memory::{Budget, Mover, charged};
+use crate::memory::{Budget, Defragmenter, allocated_size};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::{Error, Result};
 
@@ -64,14 +64,17 @@ impl Value for TDigest {
 
     #[inline]
     fn memory(&self) -> usize {
-        let nodes = charged(self.sorted.nodes.capacity() * size_of::<Node>());
-        let anchors = charged(self.sorted.anchors.capacity() * size_of::<Anchor>());
-        Self::BOXED + nodes + anchors + charged(self.pending.capacity() * size_of::<Sortable>())
+        let nodes = allocated_size(self.sorted.nodes.capacity() * size_of::<Node>());
+        let anchors = allocated_size(self.sorted.anchors.capacity() * size_of::<Anchor>());
+        Self::BOXED
+            + nodes
+            + anchors
+            + allocated_size(self.pending.capacity() * size_of::<Sortable>())
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        mover.vec(&mut self.sorted.nodes);
-        mover.vec(&mut self.sorted.anchors);
-        mover.vec(&mut self.pending);
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        defragmenter.vec(&mut self.sorted.nodes);
+        defragmenter.vec(&mut self.sorted.anchors);
+        defragmenter.vec(&mut self.pending);
     }
 }

@@ -25,7 +25,7 @@ use std::borrow::Cow;
 use self::anchors::Anchor;
 use self::nodes::{Node, Sortable};
 pub use self::query::Distribution;
-use crate::memory::{Budget, charged};
+use crate::memory::{Budget, allocated_size};
 use crate::{Error, Result};
 
 pub const DEFAULT_COMPRESSION: u32 = 100;
@@ -45,7 +45,7 @@ pub struct TDigest {
 }
 
 impl TDigest {
-    const BOXED: usize = charged(size_of::<Self>());
+    const BOXED: usize = allocated_size(size_of::<Self>());
 
     pub fn new(compression: u32, budget: &dyn Budget) -> Result<Self> {
         if !(1..=MAX_COMPRESSION).contains(&compression) {
@@ -55,7 +55,10 @@ impl TDigest {
         let digest = Self::empty(compression);
         // The arrays grow as they are needed, but the budget must allow for their full size.
         let sizes = [size_of::<Node>(), size_of::<Sortable>(), size_of::<Anchor>()];
-        budget.admit(Self::BOXED, sizes.map(|size| charged(digest.limit() * size)).iter().sum())?;
+        budget.admit(
+            Self::BOXED,
+            sizes.map(|size| allocated_size(digest.limit() * size)).iter().sum(),
+        )?;
         Ok(digest)
     }
 

@@ -2,21 +2,21 @@
 
 use super::decay::{Decay, Random};
 use super::list::List;
-use super::options::{Params, check};
-use super::raw::TopK;
+use super::options::{TopKOptions, check};
+use super::raw::RawTopK;
 use crate::error::ensure;
 use crate::kernel::grid::{Grid, fingerprint};
-use crate::memory::{Budget, Mover, Supply};
+use crate::memory::{ArraySource, Budget, Defragmenter};
 use crate::persist::{Format, Reader, Sink, Source, Value, Writer, narrow};
 use crate::{Error, Result};
 
 const RECORD_BYTES: usize = 24;
 
-impl Value for TopK {
+impl Value for RawTopK {
     const FORMATS: &'static [Format] = &[Format { name: "TopK-TYPE", version: 0 }];
 
     fn save(&self, sink: &mut dyn Sink) {
-        let Params { k, width, depth, decay } = self.params();
+        let TopKOptions { k, width, depth, decay } = self.options();
         [k.into(), width, depth].into_iter().for_each(|field| sink.unsigned(field));
         sink.double(decay);
         sink.bytes(self.grid.bytes());
@@ -25,8 +25,8 @@ impl Value for TopK {
         let mut spare = self.random.0;
         let mut records = Writer(Vec::with_capacity(k as usize * RECORD_BYTES));
         for (item, count) in self.list.records() {
-            let print = if count > 0 { fingerprint(item) } else { 0 };
-            records.u32(print).u32(item.len() as u32).u64(std::mem::take(&mut spare));
+            let fingerprint = if count > 0 { fingerprint(item) } else { 0 };
+            records.u32(fingerprint).u32(item.len() as u32).u64(std::mem::take(&mut spare));
             records.u32(count).u32(0);
         }
         sink.bytes(&records.0);
@@ -41,8 +41,9 @@ impl Value for TopK {
     fn load(_format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
         let (k, width, depth) =
             (narrow(source.unsigned()?)?, source.unsigned()?, source.unsigned()?);
-        let Params { decay, .. } = check(Params { k, width, depth, decay: source.double()? })?;
-        let grid = Grid::new(width, depth, &mut Supply::stored(source, budget, 0))?;
+        let TopKOptions { decay, .. } =
+            check(TopKOptions { k, width, depth, decay: source.double()? })?;
+        let grid = Grid::new(width, depth, &mut ArraySource::stored(source, budget, 0))?;
         let records = source.bytes()?;
         ensure(records.len() == k as usize * RECORD_BYTES, "the list has the wrong length")?;
         budget.admit(grid.memory(), List::memory_for(k))?;
@@ -65,8 +66,8 @@ impl Value for TopK {
         Self::BOXED + self.grid.memory() + self.list.memory()
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        self.grid.relocate(mover);
-        self.list.relocate(mover);
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        self.grid.relocate(defragmenter);
+        self.list.relocate(defragmenter);
     }
 }

@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
-use crate::memory::{Mover, charged};
+use crate::memory::{Defragmenter, allocated_size};
 use crate::{Error, Result};
 
 /// A count of 0 marks an unused entry, which is not in the index.
@@ -122,7 +122,7 @@ impl List {
             if let Ok(indexed) = self.index.find_entry(hash, |&entry| entry == least.entry) {
                 indexed.remove();
             }
-            self.item_memory -= charged(expelled.len());
+            self.item_memory -= allocated_size(expelled.len());
             expelled
         });
         self.assign(least.entry, item.into());
@@ -133,7 +133,7 @@ impl List {
 
     fn assign(&mut self, entry: u32, item: Box<[u8]>) {
         let hash = Self::hash(&self.hasher, &item);
-        self.item_memory += charged(item.len());
+        self.item_memory += allocated_size(item.len());
         self.entries[entry as usize].item = item;
         let rehash = |&entry: &u32| Self::hash(&self.hasher, &self.entries[entry as usize].item);
         self.index.insert_unique(hash, entry, rehash);
@@ -164,13 +164,14 @@ impl List {
 
     #[inline]
     pub fn memory(&self) -> usize {
-        let arrays = charged(size_of_val(&*self.heap)) + charged(size_of_val(&*self.entries));
-        arrays + charged(self.index.allocation_size()) + self.item_memory
+        let arrays =
+            allocated_size(size_of_val(&*self.heap)) + allocated_size(size_of_val(&*self.entries));
+        arrays + allocated_size(self.index.allocation_size()) + self.item_memory
     }
 
-    pub fn relocate(&mut self, mover: &mut Mover) {
-        mover.slice(&mut self.heap);
-        mover.slice(&mut self.entries);
-        self.entries.iter_mut().for_each(|entry| mover.slice(&mut entry.item));
+    pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        defragmenter.slice(&mut self.heap);
+        defragmenter.slice(&mut self.entries);
+        self.entries.iter_mut().for_each(|entry| defragmenter.slice(&mut entry.item));
     }
 }

@@ -25,4 +25,4 @@ mod list;
 mod options;
 pub(crate) mod raw;
 
-pub use options::{MAX_K, Params};
+pub use options::{MAX_K, TopKOptions};

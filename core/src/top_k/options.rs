@@ -5,14 +5,14 @@ use crate::{Error, Result};
 pub const MAX_K: u32 = 10_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Params {
+pub struct TopKOptions {
     pub k: u32,
     pub width: u64,
     pub depth: u64,
     pub decay: f64,
 }
 
-impl Params {
+impl TopKOptions {
     /// RedisBloom's defaults, whose 56 cells cannot tell many more than ten leaders apart.
     pub fn redisbloom(k: u32) -> Self {
         Self { k, width: 8, depth: 7, decay: 0.9 }
@@ -25,12 +25,12 @@ impl Params {
     }
 }
 
-pub(super) fn check(params: Params) -> Result<Params> {
-    if !(1..=MAX_K).contains(&params.k) {
+pub(super) fn check(options: TopKOptions) -> Result<TopKOptions> {
+    if !(1..=MAX_K).contains(&options.k) {
         return Err(Error::invalid(format!("k must be in the range [1, {MAX_K}]")));
     }
-    if !(params.decay > 0.0 && params.decay <= 1.0) {
+    if !(options.decay > 0.0 && options.decay <= 1.0) {
         return Err(Error::invalid("decay must be above 0 and at most 1"));
     }
-    Ok(params)
+    Ok(options)
 }

@@ -2,17 +2,17 @@
 
 use super::decay::{Decay, Random};
 use super::list::List;
-use super::options::{Params, check};
+use super::options::{TopKOptions, check};
 use crate::Result;
 use crate::kernel::batch;
 use crate::kernel::grid::{Grid, Places};
-use crate::memory::{Budget, Supply, charged};
+use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::persist::Value;
 
 /// The item that an add pushed off the list, if any.
 pub type Expelled<'a> = Option<&'a [u8]>;
 
-pub struct TopK {
+pub struct RawTopK {
     pub(super) grid: Grid<8>,
     pub(super) decay: Decay,
     pub(super) random: Random,
@@ -27,24 +27,24 @@ fn unpack(cell: [u8; 8]) -> (u32, u32) {
 }
 
 #[inline(always)]
-fn pack(print: u32, count: u32) -> [u8; 8] {
-    (u64::from(print) | u64::from(count) << 32).to_le_bytes()
+fn pack(fingerprint: u32, count: u32) -> [u8; 8] {
+    (u64::from(fingerprint) | u64::from(count) << 32).to_le_bytes()
 }
 
-impl TopK {
-    pub(super) const BOXED: usize = charged(size_of::<Self>());
+impl RawTopK {
+    pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
-    pub fn new(params: Params, budget: &dyn Budget) -> Result<Self> {
-        let Params { k, width, depth, decay } = check(params)?;
-        let supply = &mut Supply::zeroed(budget, Self::BOXED);
-        supply.reserve(List::memory_for(k))?;
-        let grid = Grid::new(width, depth, supply)?;
+    pub fn new(options: TopKOptions, budget: &dyn Budget) -> Result<Self> {
+        let TopKOptions { k, width, depth, decay } = check(options)?;
+        let arrays = &mut ArraySource::zeroed(budget, Self::BOXED);
+        arrays.reserve(List::memory_for(k))?;
+        let grid = Grid::new(width, depth, arrays)?;
         Ok(Self { grid, decay: Decay::new(decay), random: Random(0), list: List::new(k)? })
     }
 
-    pub fn params(&self) -> Params {
+    pub fn options(&self) -> TopKOptions {
         let (width, depth) = (self.grid.width().into(), self.grid.depth().into());
-        Params { k: self.list.k(), width, depth, decay: self.decay.rate() }
+        TopKOptions { k: self.list.k(), width, depth, decay: self.decay.rate() }
     }
 
     /// Whether the budget allows for these items' text, should they all be listed.
@@ -54,7 +54,7 @@ impl TopK {
         for (item, _) in pairs {
             (all, longest) = (all + item.len(), longest.max(item.len()));
         }
-        budget.admit(self.memory(), all.min(charged(longest) * self.list.k() as usize))
+        budget.admit(self.memory(), all.min(allocated_size(longest) * self.list.k() as usize))
     }
 
     /// Counts each item with its weight.
@@ -76,30 +76,33 @@ impl TopK {
     #[inline(always)]
     fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
         use std::hint::select_unpredictable as select;
-        let (cells, print) = (self.grid.cells_mut(), places.fingerprint);
+        let (cells, fingerprint) = (self.grid.cells_mut(), places.fingerprint);
         // The item's own cells come first, highest first, since RedisBloom gives it several.
         let (mut best_rank, mut best) = (i64::MAX, 0);
         for place in places {
             let (owner, count) = unpack(cells[place]);
-            let rank = select(owner == print, -1 - i64::from(count), count.into());
+            let rank = select(owner == fingerprint, -1 - i64::from(count), count.into());
             (best_rank, best) = select(rank < best_rank, (rank, place), (best_rank, best));
         }
         let (owner, count) = unpack(cells[best]);
         let (owner, count) = if weight == 1 {
             // The same as below, without a branch that depends on a cell or a draw.
             let worn = count.saturating_sub(self.decay.wears(count, &mut self.random).into());
-            let taken = select(worn == 0, (print, 1), (owner, worn));
-            select(owner == print, (print, count.saturating_add(1)), taken)
+            let taken = select(worn == 0, (fingerprint, 1), (owner, worn));
+            select(owner == fingerprint, (fingerprint, count.saturating_add(1)), taken)
         } else if weight == 0 {
             return 0;
-        } else if owner == print {
-            (print, count.saturating_add(weight))
+        } else if owner == fingerprint {
+            (fingerprint, count.saturating_add(weight))
         } else {
             let worn = self.decay.wear_down(count, weight, &mut self.random);
-            worn.map_or_else(|count_left| (owner, count_left), |weight_left| (print, weight_left))
+            worn.map_or_else(
+                |count_left| (owner, count_left),
+                |weight_left| (fingerprint, weight_left),
+            )
         };
         cells[best] = pack(owner, count);
-        select(owner == print, count, 0)
+        select(owner == fingerprint, count, 0)
     }
 
     /// Tells `answer` each item's estimate, which is not above its true count unless two items
@@ -116,10 +119,11 @@ impl TopK {
             (block, |item| item),
             #[inline(always)]
             |top, item, places| {
-                let print = places.fingerprint;
+                let fingerprint = places.fingerprint;
                 let cells = places.map(|place| unpack(top.grid.cells()[place]));
-                counts[item] = cells
-                    .fold(0, |most, (owner, count)| most.max(count * u32::from(owner == print)));
+                counts[item] = cells.fold(0, |most, (owner, count)| {
+                    most.max(count * u32::from(owner == fingerprint))
+                });
             },
         );
     }

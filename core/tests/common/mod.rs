@@ -6,10 +6,10 @@ pub mod samples;
 
 pub use std::ops::Range;
 
-pub use ironbloom_core::embedding::bloom::Bloom;
+pub use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::{Chunked, dump_all};
 use ironbloom_core::embedding::count_min;
-pub use ironbloom_core::embedding::cuckoo::{Adding, Cuckoo, Outcome};
+pub use ironbloom_core::embedding::cuckoo::{AddOptions, Outcome, RawCuckoo};
 pub use ironbloom_core::embedding::{Ceiling, Value};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -44,25 +44,25 @@ pub fn assert_rate(hits: usize, trials: usize, rate: f64, what: impl std::fmt::D
 }
 
 /// Whether each item that went in was new.
-pub fn add(filter: &mut Bloom, items: &[Vec<u8>]) -> Vec<bool> {
+pub fn add(filter: &mut RawBloom, items: &[Vec<u8>]) -> Vec<bool> {
     let mut new = Vec::new();
     filter.add(slices(items), FREE, |block| new.extend(block));
     new
 }
 
-pub fn found_at(filter: &Bloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
+pub fn found_at(filter: &RawBloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
     let mut found = Vec::new();
     filter.may_contain(slices(items), &|| now, |block| found.extend(block));
     found
 }
 
-pub fn found(filter: &Bloom, items: &[Vec<u8>]) -> usize {
+pub fn found(filter: &RawBloom, items: &[Vec<u8>]) -> usize {
     ones(&found_at(filter, items, 0))
 }
 
-pub fn insert(filter: &mut Cuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Outcome> {
+pub fn insert(filter: &mut RawCuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Outcome> {
     let (adding, mut outcomes) = (
-        Adding { if_absent, most_tables: usize::MAX, is_replayed: &|| false, budget: FREE },
+        AddOptions { if_absent, most_tables: usize::MAX, is_replayed: &|| false, budget: FREE },
         Vec::new(),
     );
     filter.add(slices(items), adding, |block| outcomes.extend(block));
@@ -70,7 +70,7 @@ pub fn insert(filter: &mut Cuckoo, items: &[Vec<u8>], if_absent: bool) -> Vec<Ou
 }
 
 pub fn increment(
-    sketch: &mut count_min::CountMin,
+    sketch: &mut count_min::RawCountMin,
     items: &[Vec<u8>],
     by: impl IntoIterator<Item = i64>,
 ) -> Vec<count_min::Outcome> {

@@ -1,8 +1,8 @@
 //! One small value of each kind, and a way to use any of them.
 
 use ironbloom_core::embedding::chunks::{self, Chunked, Partial};
-use ironbloom_core::embedding::count_min::CountMin;
-use ironbloom_core::embedding::top_k::TopK;
+use ironbloom_core::embedding::count_min::RawCountMin;
+use ironbloom_core::embedding::top_k::RawTopK;
 use ironbloom_core::t_digest::TDigest;
 use ironbloom_core::top_k::{self};
 use ironbloom_core::{Layout, bloom, cuckoo};
@@ -23,7 +23,7 @@ pub trait Exercise: Value {
     fn exercise(&mut self);
 }
 
-impl Exercise for Bloom {
+impl Exercise for RawBloom {
     fn exercise(&mut self) {
         let items = counters(1000..1200);
         let _ = self.rotate(NOW + 5000, TIGHT);
@@ -31,7 +31,7 @@ impl Exercise for Bloom {
             self.add(slices(batch), TIGHT, |_| {});
             found_at(self, batch, NOW + 6000);
         }
-        let _ = (self.items(&|| NOW), self.capacity(), self.stages(), self.error());
+        let _ = (self.items(&|| NOW), self.capacity(), self.sub_filters(), self.error());
         let _ = (self.current_error(&|| NOW), self.scaled_capacity(TIGHT));
         if let Ok(copy) = self.try_clone(TIGHT) {
             let _ = self.merge(&[&copy], TIGHT);
@@ -39,14 +39,14 @@ impl Exercise for Bloom {
     }
 }
 
-impl Exercise for Cuckoo {
+impl Exercise for RawCuckoo {
     fn exercise(&mut self) {
         let items = counters(0..150);
         for (batch, if_absent) in [(&items[..1], false), (&items[..], true), (&items[..40], false)]
         {
             self.add(
                 slices(batch),
-                Adding {
+                AddOptions {
                     if_absent,
                     most_tables: usize::MAX,
                     is_replayed: &|| false,
@@ -67,7 +67,7 @@ impl<T: Chunked + Exercise> Exercise for Partial<T> {
     }
 }
 
-impl Exercise for CountMin {
+impl Exercise for RawCountMin {
     fn exercise(&mut self) {
         increment(self, &counters(0..50), -10..);
         self.query(slices(&counters(0..50)), |_| {});
@@ -76,7 +76,7 @@ impl Exercise for CountMin {
     }
 }
 
-impl Exercise for TopK {
+impl Exercise for RawTopK {
     fn exercise(&mut self) {
         let items = counters(0..60);
         self.add(
@@ -116,29 +116,38 @@ fn half_loaded<T: Chunked>(value: &T) -> Partial<T> {
 pub fn visit_all(visitor: &mut impl Visitor) {
     let items = counters(0..700);
     for layout in Layout::ALL {
-        let mut filter =
-            Bloom::new(bloom::Params { layout, ..bloom::Params::new(0.01, 50) }, FREE).unwrap();
+        let mut filter = RawBloom::new(
+            bloom::BloomOptions { layout, ..bloom::BloomOptions::new(0.01, 50) },
+            FREE,
+        )
+        .unwrap();
         add(&mut filter, &items);
         visitor.visit(&format!("bloom-{}-partial", layout.name()), half_loaded(&filter));
         visitor.visit(&format!("bloom-{}", layout.name()), filter);
 
-        let mut filter = Cuckoo::new(cuckoo::Params::new(layout, 200), FREE).unwrap();
+        let mut filter = RawCuckoo::new(cuckoo::CuckooOptions::new(layout, 200), FREE).unwrap();
         insert(&mut filter, &[&items[..], &vec![b"same".to_vec(); 5]].concat(), false);
         items[..30].iter().for_each(|item| _ = filter.delete(item));
         visitor.visit(&format!("cuckoo-{}-partial", layout.name()), half_loaded(&filter));
         visitor.visit(&format!("cuckoo-{}", layout.name()), filter);
     }
 
-    let mut segmented =
-        Bloom::new(bloom::Params { nonscaling: true, ..bloom::Params::new(1e-6, 2500) }, FREE)
-            .unwrap();
+    let mut segmented = RawBloom::new(
+        bloom::BloomOptions { nonscaling: true, ..bloom::BloomOptions::new(1e-6, 2500) },
+        FREE,
+    )
+    .unwrap();
     add(&mut segmented, &items);
     visitor.visit("bloom-segmented", segmented);
 
     let (window_seconds, seed, tightening) = (Some(9), Some(&b"seed"[..]), Some(0.5));
-    let params =
-        bloom::Params { window_seconds, seed, tightening, ..bloom::Params::new(0.01, 300) };
-    let mut window = Bloom::new(params, FREE).unwrap();
+    let params = bloom::BloomOptions {
+        window_seconds,
+        seed,
+        tightening,
+        ..bloom::BloomOptions::new(0.01, 300)
+    };
+    let mut window = RawBloom::new(params, FREE).unwrap();
     for (step, batch) in (0..).zip(items.windows(200).step_by(150)) {
         window.rotate(NOW - 9000 + 3000 * step, FREE).unwrap();
         add(&mut window, batch);
@@ -153,7 +162,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
         value.exercise();
         value
     }
-    visitor.visit("count-min", used(CountMin::new(20, 9, FREE).unwrap()));
-    visitor.visit("top-k", used(TopK::new(top_k::Params::for_k(5), FREE).unwrap()));
+    visitor.visit("count-min", used(RawCountMin::new(20, 9, FREE).unwrap()));
+    visitor.visit("top-k", used(RawTopK::new(top_k::TopKOptions::for_k(5), FREE).unwrap()));
     visitor.visit("t-digest", used(TDigest::new(10, FREE).unwrap()));
 }

@@ -1,5 +1,5 @@
-use ironbloom_core::bloom::{MAX_SUB_FILTERS, Params};
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::{BloomOptions, MAX_SUB_FILTERS};
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::{Error, Layout};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -12,8 +12,8 @@ prop_compose! {
         exponent in 0.6..12.0_f64,
         capacity in prop_oneof![1..20_u64, 1..2000_u64, Just(700_000)],
         expansion in 0..4_u16,
-    ) -> Params<'static> {
-        Params { layout, expansion, ..Params::new(10_f64.powf(-exponent), capacity) }
+    ) -> BloomOptions<'static> {
+        BloomOptions { layout, expansion, ..BloomOptions::new(10_f64.powf(-exponent), capacity) }
     }
 }
 
@@ -26,7 +26,7 @@ proptest! {
         items in vec(prop_oneof![vec(0..4_u8, 0..4), vec(any::<u8>(), 0..300)], 0..500),
         batch in prop_oneof![2..20_usize, 100..400_usize],
     ) {
-        let [mut batched, mut single] = [(); 2].map(|()| Bloom::new(params, FREE).unwrap());
+        let [mut batched, mut single] = [(); 2].map(|()| RawBloom::new(params, FREE).unwrap());
         let mut taken = Vec::new();
         for items in items.chunks(batch) {
             let new = add(&mut batched, items);
@@ -45,7 +45,8 @@ proptest! {
 #[test]
 fn growth_that_does_not_fit_changes_nothing() {
     for layout in Layout::ALL {
-        let mut filter = Bloom::new(Params { layout, ..Params::new(1e-9, 1000) }, FREE).unwrap();
+        let mut filter =
+            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(1e-9, 1000) }, FREE).unwrap();
         add(&mut filter, &counters(0..1000));
         let (before, tight) =
             (filter.digest(), Ceiling { bytes: 2 * filter.memory(), limit: "a test" });
@@ -62,7 +63,8 @@ fn it_grows_exactly_as_far_as_it_says() {
         Layout::ALL.into_iter().flat_map(|layout| [5000, 70_000].map(|bytes| (layout, bytes)))
     {
         let budget = &Ceiling { bytes, limit: "a test" };
-        let mut filter = Bloom::new(Params { layout, ..Params::new(0.001, 50) }, budget).unwrap();
+        let mut filter =
+            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(0.001, 50) }, budget).unwrap();
         let promised = filter.scaled_capacity(budget);
         filter.add(slices(&counters(0..100_000)), budget, |_| {});
         assert_eq!(filter.items(&|| 0), promised);
@@ -72,17 +74,19 @@ fn it_grows_exactly_as_far_as_it_says() {
 
 #[test]
 fn a_chain_stops_at_its_limit_with_every_item() {
-    let mut filter = Bloom::new(Params { expansion: 1, ..Params::new(0.01, 1) }, FREE).unwrap();
+    let mut filter =
+        RawBloom::new(BloomOptions { expansion: 1, ..BloomOptions::new(0.01, 1) }, FREE).unwrap();
     let items = counters(0..5000);
     let taken = add(&mut filter, &items).len();
-    assert_eq!(filter.stages().len(), MAX_SUB_FILTERS);
+    assert_eq!(filter.sub_filters().len(), MAX_SUB_FILTERS);
     assert_eq!(found(&reloaded(&filter), &items[..taken]), taken);
 }
 
 #[test]
 fn the_seed_decides_the_bits() {
     let bits = |seed| {
-        let mut filter = Bloom::new(Params { seed, ..Params::new(0.01, 100) }, FREE).unwrap();
+        let mut filter =
+            RawBloom::new(BloomOptions { seed, ..BloomOptions::new(0.01, 100) }, FREE).unwrap();
         add(&mut filter, &counters(0..50));
         assert_eq!(found(&reloaded(&filter), &counters(0..50)), 50);
         bits_of(&filter)

@@ -1,7 +1,7 @@
 //! False positives against the asked rate.
 
-use ironbloom_core::bloom::Params;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Chunked;
 
 use crate::*;
@@ -12,8 +12,8 @@ fn random(count: u64, seed: u64) -> Vec<Vec<u8>> {
 }
 
 /// Adds counters until `count` of them were new.
-fn filled(params: Params, count: u64, first: u64) -> Bloom {
-    let (mut filter, mut next) = (Bloom::new(params, FREE).unwrap(), first);
+fn filled(params: BloomOptions, count: u64, first: u64) -> RawBloom {
+    let (mut filter, mut next) = (RawBloom::new(params, FREE).unwrap(), first);
     while let missing @ 1.. = count - filter.items(&|| 0) {
         add(&mut filter, &counters(next..next + missing));
         next += missing;
@@ -26,7 +26,7 @@ fn a_full_filter_keeps_its_rate_at_every_size() {
     let absent = [counters(1 << 40..(1 << 40) + 200_000), random(200_000, 1)].concat();
     for error in [0.25, 0.2, 0.1, 0.03, 0.01, 0.004, 0.001, 0.0001] {
         for capacity in [1, 2, 3, 10, 50, 100, 1000, 200_000] {
-            let params = Params { nonscaling: true, ..Params::new(error, capacity) };
+            let params = BloomOptions { nonscaling: true, ..BloomOptions::new(error, capacity) };
             let filter = filled(params, capacity, 0);
             assert_rate(found(&filter, &absent), absent.len(), error, params);
         }
@@ -46,8 +46,9 @@ fn a_grown_filter_keeps_its_rate() {
     ];
     for error in [0.25, 0.05, 0.001] {
         for (capacity, expansion, tightening) in growths {
-            let params = Params { expansion, tightening, ..Params::new(error, capacity) };
-            let mut filter = Bloom::new(params, FREE).unwrap();
+            let params =
+                BloomOptions { expansion, tightening, ..BloomOptions::new(error, capacity) };
+            let mut filter = RawBloom::new(params, FREE).unwrap();
             add(&mut filter, &random(40_000, 2));
             assert_rate(found(&filter, &absent), absent.len(), error, params);
             assert!(filter.current_error(&|| 0) <= error);
@@ -59,7 +60,7 @@ fn a_grown_filter_keeps_its_rate() {
 fn the_current_error_is_the_measured_one() {
     let absent = counters(1 << 40..(1 << 40) + 500_000);
     for items in [60_000, 100_000, 250_000] {
-        let filter = filled(Params::new(0.02, 100_000), items, 0);
+        let filter = filled(BloomOptions::new(0.02, 100_000), items, 0);
         let measured = found(&filter, &absent) as f64 / absent.len() as f64;
         let ratio = filter.current_error(&|| 0) / measured;
         assert!((0.85..1.15).contains(&ratio), "{ratio} at {items}");
@@ -72,8 +73,11 @@ fn the_bits_that_are_set_give_the_lowest_rates() {
     for (error, capacity) in
         [1e-6, 1e-9].into_iter().flat_map(|error| [1, 30, 1000, 300_000].map(|n| (error, n)))
     {
-        let filter =
-            filled(Params { nonscaling: true, ..Params::new(error, capacity) }, capacity, 0);
+        let filter = filled(
+            BloomOptions { nonscaling: true, ..BloomOptions::new(error, capacity) },
+            capacity,
+            0,
+        );
         let (header, bytes) = (filter.header(), bits_of(&filter));
         let [rounds, lanes] = header.last_chunk().copied().unwrap().map(usize::from);
         let passes = |line: &[u8]| {
@@ -96,7 +100,7 @@ fn the_bits_that_are_set_give_the_lowest_rates() {
 #[test]
 fn rounds_are_independent_in_a_small_filter() {
     let absent = counters(1 << 40..(1 << 40) + 1_000_000);
-    let params = Params { nonscaling: true, ..Params::new(1e-5, 100) };
+    let params = BloomOptions { nonscaling: true, ..BloomOptions::new(1e-5, 100) };
     let hits: usize = (0..30).map(|run| found(&filled(params, 100, run * 1000), &absent)).sum();
     assert_rate(hits, 30 * absent.len(), 1e-5, params);
 }

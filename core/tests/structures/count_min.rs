@@ -1,6 +1,6 @@
 use ironbloom_core::Error;
 use ironbloom_core::count_min::dimensions;
-use ironbloom_core::embedding::count_min::{CountMin, Outcome, Weighted};
+use ironbloom_core::embedding::count_min::{Outcome, RawCountMin, Weighted};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -8,7 +8,7 @@ use crate::*;
 
 const FULL: i128 = u32::MAX as i128;
 
-fn query(sketch: &CountMin, items: &[Vec<u8>]) -> Vec<u32> {
+fn query(sketch: &RawCountMin, items: &[Vec<u8>]) -> Vec<u32> {
     let mut counts = Vec::new();
     sketch.query(slices(items), |block| counts.extend(block));
     counts
@@ -23,7 +23,7 @@ proptest! {
         depth in prop_oneof![1..20_u32, Just(300)],
         steps in vec((0..30_u64, prop_oneof![4 => -5..20_i64, 1 => 1_i64 << 30..1 << 33, 1 => any::<i64>()]), 1..300),
     ) {
-        let mut sketch = CountMin::new(width.into(), depth.into(), FREE).unwrap();
+        let mut sketch = RawCountMin::new(width.into(), depth.into(), FREE).unwrap();
         let mut model = vec![0_i128; (width * depth) as usize];
         let items: Vec<_> = steps.iter().map(|step| step.0.to_string().repeat(step.0 as usize).into_bytes()).collect();
         let outcomes = increment(&mut sketch, &items, steps.iter().map(|step| step.1));
@@ -52,7 +52,7 @@ proptest! {
 #[test]
 fn estimates_are_never_low_and_within_the_asked_error() {
     let (width, depth) = dimensions(0.001, 0.01);
-    let (mut sketch, items) = (CountMin::new(width, depth, FREE).unwrap(), counters(0..50_000));
+    let (mut sketch, items) = (RawCountMin::new(width, depth, FREE).unwrap(), counters(0..50_000));
     let truth = || (1..=50_000).map(|rank| 1 + 100_000 / rank);
     increment(&mut sketch, &items, truth());
     let excess: Vec<_> =
@@ -67,7 +67,7 @@ fn estimates_are_never_low_and_within_the_asked_error() {
 fn a_merge_is_exact_or_changes_nothing() {
     let items = counters(0..3);
     let [mut own, other] = [[5, 6, 7], [1, 0, 3]].map(|counts| {
-        let mut sketch = CountMin::new(3000, 3, FREE).unwrap();
+        let mut sketch = RawCountMin::new(3000, 3, FREE).unwrap();
         increment(&mut sketch, &items, counts);
         sketch
     });
@@ -87,7 +87,7 @@ fn a_merge_is_exact_or_changes_nothing() {
 #[test]
 fn a_full_counter_drops_nobodys_count() {
     let (width, depth) = dimensions(0.001, 0.01);
-    let mut sketch = CountMin::new(width, depth, FREE).unwrap();
+    let mut sketch = RawCountMin::new(width, depth, FREE).unwrap();
     let (huge, small) = (counters(0..20), counters(20..2020));
     let outcomes = [
         increment(&mut sketch, &huge, [4_294_967_000; 20]),
@@ -95,7 +95,7 @@ fn a_full_counter_drops_nobodys_count() {
         increment(&mut sketch, &small, [-500; 2000]),
     ];
     assert!(outcomes.concat().iter().all(|outcome| matches!(outcome, Outcome::Estimate(_))));
-    let mut taken = CountMin::new(width, depth, FREE).unwrap();
+    let mut taken = RawCountMin::new(width, depth, FREE).unwrap();
     increment(&mut taken, &small, [400; 2000]);
     for left in [1000, 600] {
         assert!(query(&sketch, &huge).iter().all(|&estimate| estimate >= 4_294_967_000));

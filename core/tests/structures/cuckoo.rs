@@ -1,29 +1,29 @@
 use ironbloom_core::Layout;
-use ironbloom_core::cuckoo::Params;
+use ironbloom_core::cuckoo::CuckooOptions;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::*;
 
-fn native(capacity: u64) -> Params {
-    Params::new(Layout::Native, capacity)
+fn native(capacity: u64) -> CuckooOptions {
+    CuckooOptions::new(Layout::Native, capacity)
 }
 
-fn found(filter: &Cuckoo, items: &[Vec<u8>]) -> usize {
+fn found(filter: &RawCuckoo, items: &[Vec<u8>]) -> usize {
     let mut found = 0;
     filter.may_contain(slices(items), |block| found += ones(block));
     found
 }
 
-fn filled(params: Params, count: u64) -> Cuckoo {
-    let (mut filter, items) = (Cuckoo::new(params, FREE).unwrap(), counters(0..count));
+fn filled(params: CuckooOptions, count: u64) -> RawCuckoo {
+    let (mut filter, items) = (RawCuckoo::new(params, FREE).unwrap(), counters(0..count));
     assert!(!insert(&mut filter, &items, false).contains(&Outcome::Refused), "{params:?}");
     assert_eq!(found(&filter, &items), items.len());
     filter
 }
 
 #[track_caller]
-fn assert_error(filter: &Cuckoo, rate: f64) {
+fn assert_error(filter: &RawCuckoo, rate: f64) {
     // Enough that twice the rate could not pass.
     let (trials, mut hits) = ((100.0 / rate).max(300_000.0) as u64, 0);
     for first in (0..trials).step_by(10_000) {
@@ -41,14 +41,14 @@ prop_compose! {
         bucket_size in 1..5_u8,
         max_iterations in prop_oneof![1..5_u16, Just(100)],
         expansion in 0..4_u16,
-    ) -> Params {
-        Params {
+    ) -> CuckooOptions {
+        CuckooOptions {
             bucket_size: Some(bucket_size),
             max_iterations: Some(max_iterations),
             // RedisBloom's tables explode on a repeated item unless they keep their size.
             expansion: Some(if layout == Layout::Native { expansion } else { expansion.min(1) }),
             error: (layout == Layout::Native).then_some(0.25),
-            ..Params::new(layout, capacity)
+            ..CuckooOptions::new(layout, capacity)
         }
     }
 }
@@ -62,11 +62,11 @@ proptest! {
         steps in vec((0..10_u8, vec(0..400_usize, 1..60)), 1..40),
     ) {
         let (items, mut model) = (counters(0..400), [0; 400]);
-        let [mut filter, mut single] = [(); 2].map(|()| Cuckoo::new(params, FREE).unwrap());
+        let [mut filter, mut single] = [(); 2].map(|()| RawCuckoo::new(params, FREE).unwrap());
         for (action, numbers) in steps {
             let batch: Vec<_> = numbers.iter().map(|&number| items[number].clone()).collect();
             match action {
-                0 => [&mut filter, &mut single].into_iter().for_each(Cuckoo::compact),
+                0 => [&mut filter, &mut single].into_iter().for_each(RawCuckoo::compact),
                 1..5 => for number in numbers {
                     if model[number] > 0 {
                         prop_assert!(filter.delete(&items[number]) && single.delete(&items[number]));
@@ -106,7 +106,7 @@ fn any_capacity_fits_without_growing() {
         }
     }
     for bucket_size in [1, 2, 3, 8, 255] {
-        let params = Params { bucket_size: Some(bucket_size), ..native(50_000) };
+        let params = CuckooOptions { bucket_size: Some(bucket_size), ..native(50_000) };
         assert_eq!(filled(params, 50_000).info().tables, 1, "{bucket_size}");
     }
 }
@@ -115,9 +115,9 @@ fn any_capacity_fits_without_growing() {
 fn the_rate_holds_through_growth() {
     assert_error(&filled(native(50_000), 1_000_000), 0.01);
     assert_error(&filled(native(4), 300_000), 0.01);
-    assert_error(&filled(Params { expansion: Some(1), ..native(1000) }, 50_000), 0.01);
+    assert_error(&filled(CuckooOptions { expansion: Some(1), ..native(1000) }, 50_000), 0.01);
     for error in [0.1, 0.01, 1e-3, 1e-4, 1e-6] {
-        assert_error(&filled(Params { error: Some(error), ..native(1000) }, 200_000), error);
+        assert_error(&filled(CuckooOptions { error: Some(error), ..native(1000) }, 200_000), error);
     }
 }
 
@@ -155,7 +155,8 @@ fn items_that_come_twice_fit_its_capacity() {
     for (bucket_size, expansion) in [(1, 0), (2, 0), (4, 0), (4, 2), (8, 0)] {
         let (bucket_size, expansion) = (Some(bucket_size), Some(expansion));
         let mut filter =
-            Cuckoo::new(Params { bucket_size, expansion, ..native(100_000) }, FREE).unwrap();
+            RawCuckoo::new(CuckooOptions { bucket_size, expansion, ..native(100_000) }, FREE)
+                .unwrap();
         let items = counters(0..50_000);
         let in_turn = [&items[..25_000], &items[..25_000]].concat();
         let in_pairs = items[25_000..].iter().flat_map(|item| [item.clone(), item.clone()]);
@@ -170,16 +171,17 @@ fn items_that_come_twice_fit_its_capacity() {
 #[test]
 fn a_filter_that_may_not_grow_says_that_it_is_full() {
     for (expansion, most_tables) in [(0, usize::MAX), (2, 1)] {
-        let params = Params { expansion: Some(expansion), error: Some(0.1), ..native(1000) };
-        let (mut filter, items) = (Cuckoo::new(params, FREE).unwrap(), counters(0..100_000));
+        let params = CuckooOptions { expansion: Some(expansion), error: Some(0.1), ..native(1000) };
+        let (mut filter, items) = (RawCuckoo::new(params, FREE).unwrap(), counters(0..100_000));
         let (empty, mut outcomes) = (filter.memory(), Vec::new());
-        let adding = Adding { if_absent: false, most_tables, is_replayed: &|| false, budget: FREE };
+        let adding =
+            AddOptions { if_absent: false, most_tables, is_replayed: &|| false, budget: FREE };
         filter.add(slices(&items), adding, |block| outcomes.extend_from_slice(block));
         assert!(!outcomes[..1000].contains(&Outcome::Refused));
         assert!(filter.info().items < 1200 && filter.memory() < empty + 500);
 
         // What a primary has taken, its replica must take too.
-        let adding = Adding { is_replayed: &|| true, ..adding };
+        let adding = AddOptions { is_replayed: &|| true, ..adding };
         assert_eq!(filter.add(slices(&items[..5000]), adding, |_| {}), None);
         assert_eq!(found(&filter, &items[..5000]), 5000);
     }
@@ -187,14 +189,16 @@ fn a_filter_that_may_not_grow_says_that_it_is_full() {
 
 #[test]
 fn repeats_do_not_blow_up_redisblooms_layout() {
-    let params = Params { expansion: Some(2), ..Params::new(Layout::RedisBloom, 1024) };
+    let params =
+        CuckooOptions { expansion: Some(2), ..CuckooOptions::new(Layout::RedisBloom, 1024) };
     for (distinct, copies) in [(1, 80), (5, 40), (3000, 4), (3000, 9)] {
-        let mut filter = Cuckoo::new(params, FREE).unwrap();
+        let mut filter = RawCuckoo::new(params, FREE).unwrap();
         let items = counters(0..distinct).into_iter().flat_map(|item| vec![item; copies]);
         insert(&mut filter, &items.collect::<Vec<_>>(), false);
         assert!(filter.memory() < 10_000 + 600 * distinct as usize * copies.min(4), "{distinct}");
     }
-    let mut replica = Cuckoo::new(params, FREE).unwrap();
-    let adding = Adding { if_absent: false, most_tables: 1, is_replayed: &|| true, budget: FREE };
+    let mut replica = RawCuckoo::new(params, FREE).unwrap();
+    let adding =
+        AddOptions { if_absent: false, most_tables: 1, is_replayed: &|| true, budget: FREE };
     assert_eq!(replica.add([&b"same"[..]; 20].into_iter(), adding, |_| {}), None);
 }

@@ -1,6 +1,6 @@
 //! A dump fails while it is being taken, or gives a filter that has its items and keeps its rate.
 
-use ironbloom_core::bloom::Params;
+use ironbloom_core::bloom::BloomOptions;
 use ironbloom_core::embedding::chunks::{Chunked, Dump, Partial, TICKETS};
 use ironbloom_core::{Layout, Result, cuckoo};
 
@@ -38,7 +38,8 @@ fn a_bloom_filter_under_adds_is_copied_with_its_items_and_its_rate() {
     for layout in Layout::ALL {
         for (capacity, burst) in [(100_000, 50_000), (1000, 9000), (1_700_000, 700_000)] {
             let mut source =
-                Bloom::new(Params { layout, ..Params::new(0.01, capacity) }, FREE).unwrap();
+                RawBloom::new(BloomOptions { layout, ..BloomOptions::new(0.01, capacity) }, FREE)
+                    .unwrap();
             add(&mut source, &counters(0..500));
             let mut copy = copied(&mut source, |source, turn| {
                 add(source, &counters((turn + 1) * burst..(turn + 2) * burst));
@@ -56,8 +57,10 @@ fn a_filter_at_rest_is_copied_exactly() {
     let mut random = fastrand::Rng::with_seed(9);
     for case in 0..600 {
         let (error, capacity) = (0.25_f64.powf(random.f64() * 9.0 + 1.0), 1 << random.u8(..17));
-        let params = Params { layout: Layout::ALL[case % 2], ..Params::new(error, capacity) };
-        let mut source = Bloom::new(Params { nonscaling: random.bool(), ..params }, FREE).unwrap();
+        let params =
+            BloomOptions { layout: Layout::ALL[case % 2], ..BloomOptions::new(error, capacity) };
+        let mut source =
+            RawBloom::new(BloomOptions { nonscaling: random.bool(), ..params }, FREE).unwrap();
         let first = random.u64(..1 << 50);
         add(&mut source, &counters(first..first + random.u64(..=2 * capacity)));
         assert_eq!(copied(&mut source, |_, _| {}).unwrap().digest(), source.digest(), "{params:?}");
@@ -66,9 +69,9 @@ fn a_filter_at_rest_is_copied_exactly() {
 
 #[test]
 fn a_window_that_rotates_is_copied_with_all_that_has_not_expired() {
-    let params = Params { window_seconds: Some(9), ..Params::new(1e-9, 500_000) };
-    let mut source = Bloom::new(params, FREE).unwrap();
-    let step = |filter: &mut Bloom, turn: u64| {
+    let params = BloomOptions { window_seconds: Some(9), ..BloomOptions::new(1e-9, 500_000) };
+    let mut source = RawBloom::new(params, FREE).unwrap();
+    let step = |filter: &mut RawBloom, turn: u64| {
         filter.rotate(START + 3000 * turn, FREE).unwrap();
         add(filter, &counters(100 * turn..100 * turn + 100));
     };
@@ -79,7 +82,7 @@ fn a_window_that_rotates_is_copied_with_all_that_has_not_expired() {
 
 #[test]
 fn any_write_fails_a_cuckoo_filters_dump() {
-    let writes: [fn(&mut Cuckoo); 3] = [
+    let writes: [fn(&mut RawCuckoo); 3] = [
         |filter| _ = insert(filter, &counters(0..1), false),
         |filter| _ = filter.delete(b"7"),
         // This leaves every count as it was.
@@ -90,7 +93,7 @@ fn any_write_fails_a_cuckoo_filters_dump() {
         },
     ];
     for (layout, write) in Layout::ALL.into_iter().flat_map(|layout| writes.map(|w| (layout, w))) {
-        let mut source = Cuckoo::new(cuckoo::Params::new(layout, 1000), FREE).unwrap();
+        let mut source = RawCuckoo::new(cuckoo::CuckooOptions::new(layout, 1000), FREE).unwrap();
         insert(&mut source, &counters(0..500), false);
         assert_eq!(copied(&mut source, |_, _| {}).unwrap().digest(), source.digest());
         assert!(copied(&mut source, |source, _| write(source)).is_err());
@@ -99,7 +102,8 @@ fn any_write_fails_a_cuckoo_filters_dump() {
 
 #[test]
 fn many_repeats_travel_in_chunks_of_the_usual_size() {
-    let mut source = Cuckoo::new(cuckoo::Params::new(Layout::Native, 300_000), FREE).unwrap();
+    let mut source =
+        RawCuckoo::new(cuckoo::CuckooOptions::new(Layout::Native, 300_000), FREE).unwrap();
     let items = counters(0..120_000);
     (0..3).for_each(|_| _ = insert(&mut source, &items, false));
     assert!(source.header().len() < 200);

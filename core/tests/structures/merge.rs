@@ -1,10 +1,10 @@
-use ironbloom_core::bloom::Params;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
 
 use crate::*;
 
-fn with(params: Params, numbers: Range<u64>) -> Bloom {
-    let mut filter = Bloom::new(params, FREE).unwrap();
+fn with(params: BloomOptions, numbers: Range<u64>) -> RawBloom {
+    let mut filter = RawBloom::new(params, FREE).unwrap();
     add(&mut filter, &counters(numbers));
     filter
 }
@@ -12,7 +12,7 @@ fn with(params: Params, numbers: Range<u64>) -> Bloom {
 #[test]
 fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
     for (error, total) in [(0.25, 90_000), (0.01, 90_000), (1e-6, 90_000), (0.01, 90), (0.01, 3)] {
-        let params = Params { nonscaling: true, ..Params::new(error, total) };
+        let params = BloomOptions { nonscaling: true, ..BloomOptions::new(error, total) };
         // The parts overlap, so their counts cannot just be added.
         let parts = [0..total / 2, total / 3..total * 2 / 3, total / 2..total]
             .map(|part| with(params, part));
@@ -30,7 +30,7 @@ fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
 #[test]
 fn a_full_or_grown_filter_merges_with_its_copy_and_goes_on_growing() {
     for count in [1000, 20_000] {
-        let params = Params::new(0.01, 1000);
+        let params = BloomOptions::new(0.01, 1000);
         let (source, mut union) = (with(params, 0..count), with(params, 0..10));
         union.merge(&[&source, &source], FREE).unwrap();
         add(&mut union, &counters(count..60_000));
@@ -41,15 +41,15 @@ fn a_full_or_grown_filter_merges_with_its_copy_and_goes_on_growing() {
 
 #[test]
 fn a_refused_merge_says_why_and_changes_nothing() {
-    let params = Params::new(0.01, 10_000);
+    let params = BloomOptions::new(0.01, 10_000);
     let others = [
         (params, "break the error rate"),
-        (Params::new(0.02, 10_000), "error rates differ"),
-        (Params::new(0.01, 10_001), "capacities differ"),
-        (Params { expansion: 3, ..params }, "expansions differ"),
-        (Params { seed: Some(b"x"), ..params }, "seeds differ"),
-        (Params { window_seconds: Some(5), ..params }, "WINDOW"),
-        (Params { layout: ironbloom_core::Layout::RedisBloom, ..params }, "native"),
+        (BloomOptions::new(0.02, 10_000), "error rates differ"),
+        (BloomOptions::new(0.01, 10_001), "capacities differ"),
+        (BloomOptions { expansion: 3, ..params }, "expansions differ"),
+        (BloomOptions { seed: Some(b"x"), ..params }, "seeds differ"),
+        (BloomOptions { window_seconds: Some(5), ..params }, "WINDOW"),
+        (BloomOptions { layout: ironbloom_core::Layout::RedisBloom, ..params }, "native"),
     ];
     let mut filter = with(params, 0..6000);
     let before = filter.digest();

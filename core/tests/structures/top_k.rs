@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
-use ironbloom_core::embedding::top_k::TopK;
-use ironbloom_core::top_k::Params;
+use ironbloom_core::embedding::top_k::RawTopK;
+use ironbloom_core::top_k::TopKOptions;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -16,7 +16,7 @@ proptest! {
         decay in prop_oneof![Just(0.9), Just(1.0), Just(0.9999), 0.0001..1.0],
         steps in vec((vec(1..4_u8, 0..4), prop_oneof![3 => Just(1), 1 => 0..20_u32, 1 => 0..100_000_u32]), 1..300),
     ) {
-        let mut top = TopK::new(Params { k, width, depth, decay }, FREE).unwrap();
+        let mut top = RawTopK::new(TopKOptions { k, width, depth, decay }, FREE).unwrap();
         let (mut copy, mut listed) = (reloaded(&top), HashSet::new());
         let pairs: Vec<_> = steps.iter().map(|(item, weight)| (item.as_slice(), *weight)).collect();
         for (done, pair) in pairs.iter().enumerate() {
@@ -56,7 +56,7 @@ fn the_default_size_finds_the_top_of_a_zipf_stream() {
     sorted.sort_unstable_by(|a, b| b.cmp(a));
 
     for k in [10, 20, 50, 100, 300, 1000] {
-        let mut top = TopK::new(Params::for_k(k), FREE).unwrap();
+        let mut top = RawTopK::new(TopKOptions::for_k(k), FREE).unwrap();
         top.add(&stream.iter().map(|&rank| (&*items[rank], 1)).collect::<Vec<_>>(), &mut |_| {});
         let rank = |item| str::from_utf8(item).unwrap().parse::<usize>().unwrap();
         let right = top
@@ -94,7 +94,7 @@ fn an_item_with_over_two_in_k_of_the_weight_is_listed_whenever_it_comes() {
             _ => {}
         }
 
-        let mut top = TopK::new(Params::for_k(k), FREE).unwrap();
+        let mut top = RawTopK::new(TopKOptions::for_k(k), FREE).unwrap();
         top.add(&pairs, &mut |_| {});
         top.lists(slices(late), |listed| assert!(!listed.contains(&false), "case {case}"));
     }

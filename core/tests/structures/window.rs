@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
-use ironbloom_core::bloom::Params;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -12,18 +12,22 @@ const WINDOW: u64 = 10_000;
 /// Four thirds of it, rounded up.
 const LIFETIME: u64 = 13_334;
 
-fn window(error: f64, capacity: u64) -> Bloom {
-    Bloom::new(Params { window_seconds: Some(10), ..Params::new(error, capacity) }, FREE).unwrap()
+fn window(error: f64, capacity: u64) -> RawBloom {
+    RawBloom::new(
+        BloomOptions { window_seconds: Some(10), ..BloomOptions::new(error, capacity) },
+        FREE,
+    )
+    .unwrap()
 }
 
-fn add_at(filter: &mut Bloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
+fn add_at(filter: &mut RawBloom, items: &[Vec<u8>], now: u64) -> Vec<bool> {
     filter.rotate(now, FREE).unwrap();
     add(filter, items)
 }
 
 /// Adds `rate` new items a window, evenly, and gives the memory after each step.
 fn flow(
-    filter: &mut Bloom,
+    filter: &mut RawBloom,
     (now, next): (&mut u64, &mut u64),
     rate: u64,
     windows: u64,
@@ -67,8 +71,8 @@ proptest! {
         steps in vec((prop_oneof![3 => 0..3000_i64, 2 => -30_000..30_000_i64], 0..30_u64, 0..8_u8), 1..150),
         nonscaling in any::<bool>(),
     ) {
-        let params = Params { window_seconds: Some(10), nonscaling, ..Params::new(0.01, 30) };
-        let (mut filter, mut now) = (Bloom::new(params, FREE).unwrap(), START);
+        let params = BloomOptions { window_seconds: Some(10), nonscaling, ..BloomOptions::new(0.01, 30) };
+        let (mut filter, mut now) = (RawBloom::new(params, FREE).unwrap(), START);
         let mut deadlines = HashMap::new();
         for (jump, item, action) in steps {
             now = now.saturating_add_signed(jump);
@@ -159,7 +163,7 @@ fn what_has_expired_is_freed_without_any_memory_to_spare() {
         assert!(filter.memory() < before);
         before = filter.memory();
     }
-    assert_eq!(filter.stages().len(), 1);
+    assert_eq!(filter.sub_filters().len(), 1);
 }
 
 #[test]

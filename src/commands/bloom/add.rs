@@ -2,7 +2,7 @@
 
 use ironbloom_core::Error as CoreError;
 use ironbloom_core::embedding::PerItem;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bloom::RawBloom;
 
 use super::creation::{Creation, Request};
 use crate::commands::{EXISTS, NOT_FOUND, items};
@@ -11,7 +11,7 @@ use crate::host::{Arg, Call, Entry, Replay, Server, count_full};
 
 /// A filter that is ready for adds, and what it took to make it so.
 pub struct Target<'a> {
-    entry: Entry<'a, Bloom>,
+    entry: Entry<'a, RawBloom>,
     creation: Option<Box<Creation<'a>>>,
     /// The time that a window was brought up to.
     rotation: Option<u64>,
@@ -19,7 +19,7 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     #[inline(always)]
-    pub fn new(entry: Entry<'a, Bloom>, request: &Request<'a>, server: Server) -> Result<Self> {
+    pub fn new(entry: Entry<'a, RawBloom>, request: &Request<'a>, server: Server) -> Result<Self> {
         let mut target = Self { entry, creation: None, rotation: None };
         if target.entry.get().is_none() {
             target.create(request, server)?;
@@ -47,7 +47,7 @@ impl<'a> Target<'a> {
     }
 
     #[inline(always)]
-    pub fn filter(&mut self) -> &mut Bloom {
+    pub fn filter(&mut self) -> &mut RawBloom {
         self.entry.get().expect("it was found or created")
     }
 
@@ -81,7 +81,7 @@ pub fn refusal(error: CoreError) -> Error {
 
 pub fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let request = Request::from_reserve(args, server)?;
-    let mut entry = keys.write::<Bloom>(key)?;
+    let mut entry = keys.write::<RawBloom>(key)?;
     if entry.get().is_some() {
         return Err(EXISTS.into());
     }

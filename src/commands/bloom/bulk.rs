@@ -1,7 +1,7 @@
 //! `BF.BULKADD` and `BF.BULKEXISTS`: many items in one argument, which the server parses once.
 
 use ironbloom_core::Layout;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::bulk::{Framing, Packed};
 use ironbloom_core::embedding::chunks::Chunked;
 
@@ -77,7 +77,7 @@ impl<'a> Bulk<'a> {
 
 pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
     let mut bulk = Bulk::parse(args)?;
-    match keys.read::<Bloom>(key)? {
+    match keys.read::<RawBloom>(key)? {
         Some(filter) => {
             filter.may_contain(bulk.packed.items(), &|| server.now(), |block| bulk.record(block))
         }
@@ -89,7 +89,7 @@ pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
 pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let mut bulk = Bulk::parse(args)?;
     if bulk.packed.items().next().is_none() {
-        keys.read::<Bloom>(key)?;
+        keys.read::<RawBloom>(key)?;
         return bulk.reply(reply);
     }
     let mut target = Target::new(keys.write(key)?, &Request::default(), server)?;

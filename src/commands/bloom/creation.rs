@@ -1,8 +1,8 @@
 //! The options that create a Bloom filter, and how a creation is replicated.
 
 use ironbloom_core::Layout;
-use ironbloom_core::bloom::{MAX_WINDOW_SECONDS, Params};
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::bloom::{BloomOptions, MAX_WINDOW_SECONDS};
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
 
 use crate::commands::options::{Keyword, Options, layout_or_default, replicated_layout};
@@ -137,10 +137,10 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    pub fn create(&self, server: Server) -> Result<(Bloom, Creation<'a>)> {
+    pub fn create(&self, server: Server) -> Result<(RawBloom, Creation<'a>)> {
         // RedisBloom stores 2 for a filter that was only told not to scale.
         let default_expansion = if self.nonscaling { 2 } else { BF_EXPANSION.get() as u16 };
-        let params = Params {
+        let params = BloomOptions {
             layout: layout_or_default(self.layout, server),
             error: self.error.unwrap_or_else(|| BF_ERROR_RATE.rate()),
             capacity: self.capacity.unwrap_or_else(|| BF_INITIAL_SIZE.get()),
@@ -150,7 +150,7 @@ impl<'a> Request<'a> {
             seed: self.seed,
             tightening: self.tightening,
         };
-        let filter = Bloom::new(params, &server)?;
+        let filter = RawBloom::new(params, &server)?;
         if let Some(wanted) = self.scale_to
             && let most = filter.scaled_capacity(&server)
             && most < wanted
@@ -166,14 +166,14 @@ impl<'a> Request<'a> {
 
 /// A creation that happened, with nothing left to the settings or the clock.
 pub struct Creation<'a> {
-    pub params: Params<'a>,
+    pub params: BloomOptions<'a>,
     pub deadline: Option<u64>,
 }
 
 impl<'a> Creation<'a> {
     /// As `BF.RESERVE`, or as `BF.INSERT` with the first items.
     pub fn replicate(&self, replay: Replay<'a>, items: Option<&'a [Arg]>) {
-        let Params { error, capacity, .. } = self.params;
+        let BloomOptions { error, capacity, .. } = self.params;
         match items {
             None => self.options(replay.command(c"BF.RESERVE").word(error).word(capacity)).send(),
             Some(items) => {
@@ -188,8 +188,9 @@ impl<'a> Creation<'a> {
     }
 
     fn options<'l>(&self, line: &'l mut Line<'a>) -> &'l mut Line<'a> {
-        let Params { expansion, nonscaling, layout, window_seconds, tightening, seed, .. } =
-            self.params;
+        let BloomOptions {
+            expansion, nonscaling, layout, window_seconds, tightening, seed, ..
+        } = self.params;
         line.option("EXPANSION", Some(expansion).filter(|&given| !nonscaling || given != 2));
         if nonscaling {
             line.word("NONSCALING");

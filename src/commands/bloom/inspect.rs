@@ -2,9 +2,9 @@
 
 use std::ffi::CStr;
 
-use ironbloom_core::bloom::Stage;
+use ironbloom_core::bloom::SubFilterInfo;
 use ironbloom_core::embedding::Value;
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Chunked;
 
 use crate::commands::NOT_FOUND;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::host::{Call, Param, Reply, Server, general_format};
 
 /// Its keyword, its name in the reply, and its value.
-type Field = (&'static str, &'static CStr, fn(&Bloom, Server, Reply));
+type Field = (&'static str, &'static CStr, fn(&RawBloom, Server, Reply));
 
 /// Clients read the default reply by position, so it is these five and never gains another.
 const DEFAULT_FIELDS: usize = 5;
@@ -20,7 +20,7 @@ const DEFAULT_FIELDS: usize = 5;
 const FIELDS: [Field; 11] = [
     ("CAPACITY", c"Capacity", |filter, _, reply| reply.integer(filter.capacity())),
     ("SIZE", c"Size", |filter, _, reply| reply.integer(filter.memory())),
-    ("FILTERS", c"Number of filters", |filter, _, reply| reply.integer(filter.stages().len())),
+    ("FILTERS", c"Number of filters", |filter, _, reply| reply.integer(filter.sub_filters().len())),
     ("ITEMS", c"Number of items inserted", |filter, server, reply| {
         reply.integer(filter.items(&|| server.now()));
     }),
@@ -56,7 +56,7 @@ pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
     if args.len() > 1 {
         return Err(Error::Arity);
     }
-    let filter = keys.read::<Bloom>(key)?.ok_or(NOT_FOUND)?;
+    let filter = keys.read::<RawBloom>(key)?.ok_or(NOT_FOUND)?;
     if let [asked] = args {
         let field = FIELDS.iter().find(|(keyword, ..)| asked.is(keyword));
         let (_, name, value) = field.ok_or("Invalid information value")?;
@@ -72,16 +72,16 @@ pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
 }
 
 pub fn card(Call { key, keys, reply, server, .. }: Call) -> Result {
-    reply.integer(keys.read::<Bloom>(key)?.map_or(0, |filter| filter.items(&|| server.now())));
+    reply.integer(keys.read::<RawBloom>(key)?.map_or(0, |filter| filter.items(&|| server.now())));
     Ok(())
 }
 
 pub fn debug(Call { key, keys, reply, server, .. }: Call) -> Result {
-    let filter = keys.read::<Bloom>(key)?.ok_or(NOT_FOUND)?;
-    let stages = filter.stages();
-    reply.array(1 + stages.len());
+    let filter = keys.read::<RawBloom>(key)?.ok_or(NOT_FOUND)?;
+    let sub_filters = filter.sub_filters();
+    reply.array(1 + sub_filters.len());
     reply.bytes(format!("size:{}", filter.items(&|| server.now())));
-    for Stage { bytes, hashes, capacity, items, error } in stages {
+    for SubFilterInfo { bytes, hashes, capacity, items, error } in sub_filters {
         let (bits, ratio) = (8 * bytes, general_format(error));
         reply.bytes(format!(
             "bytes:{bytes} bits:{bits} hashes:{hashes} hashwidth:64 capacity:{capacity} \

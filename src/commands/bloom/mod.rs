@@ -5,7 +5,7 @@ mod bulk;
 mod creation;
 mod inspect;
 
-use ironbloom_core::embedding::bloom::Bloom;
+use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Partial;
 
 use super::transfer::{self, Loading, stored_in_chunks};
@@ -14,13 +14,13 @@ use crate::error::{Error, Result};
 use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
-stored_in_chunks!(Bloom, c"BF.LOADCHUNK");
+stored_in_chunks!(RawBloom, c"BF.LOADCHUNK");
 
 pub static FAMILY: Family = Family {
     name: "bloom",
     created: c"bloom.reserve",
     commands: COMMANDS,
-    types: |types| types.register::<Bloom>().and(types.register::<Partial<Bloom>>()),
+    types: |types| types.register::<RawBloom>().and(types.register::<Partial<RawBloom>>()),
     stats: Stats::new(),
 };
 
@@ -191,7 +191,7 @@ const COMMANDS: &[Command] = &[
 
 #[inline(always)]
 fn exists(Call { key, args, keys, reply, server }: Call, as_array: bool) -> Result {
-    let filter = keys.read::<Bloom>(key)?;
+    let filter = keys.read::<RawBloom>(key)?;
     if as_array {
         reply.array(args.len());
     }
@@ -209,8 +209,8 @@ fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
     if count != args.len() - 1 {
         return Err("ERR numkeys does not match the number of source keys".into());
     }
-    let (mut entry, sources) = keys.write_from::<Bloom>(key, &args[1..], NOT_FOUND)?;
-    let others: Vec<&Bloom> = sources.iter().flatten().map(|source| &**source).collect();
+    let (mut entry, sources) = keys.write_from::<RawBloom>(key, &args[1..], NOT_FOUND)?;
+    let others: Vec<&RawBloom> = sources.iter().flatten().map(|source| &**source).collect();
     match entry.get() {
         Some(filter) => filter.merge(&others, &server)?,
         None => {
@@ -237,7 +237,7 @@ fn rotate(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let given = time.map(|time| time.integer_in(..).ok_or(invalid)).transpose()?;
     let is_replaying = server.is_replaying();
     let now = given.filter(|_| is_replaying).unwrap_or_else(|| server.now());
-    let mut entry = keys.write::<Bloom>(key)?;
+    let mut entry = keys.write::<RawBloom>(key)?;
     let filter = entry.get().ok_or(NOT_FOUND)?;
     // An add's rotation is replicated without `FREE`. A client's own never takes more memory.
     if is_replaying && !says_free {
@@ -253,7 +253,7 @@ fn rotate(Call { key, args, mut keys, reply, server }: Call) -> Result {
 }
 
 fn scandump(call: Call) -> Result {
-    let filter = call.keys.read::<Bloom>(call.key)?.ok_or(NOT_FOUND)?;
+    let filter = call.keys.read::<RawBloom>(call.key)?.ok_or(NOT_FOUND)?;
     let cursor = call.args[0].integer().ok_or("Second argument must be numeric")?;
     let end = |reply: Reply| reply.bytes("");
     match cursor.try_into() {
@@ -274,5 +274,5 @@ fn loadchunk(call: Call) -> Result {
         event: c"bloom.loadchunk",
         bad_header: "ERR received bad data",
     };
-    transfer::load::<Bloom>(call, cursor, &loading)
+    transfer::load::<RawBloom>(call, cursor, &loading)
 }

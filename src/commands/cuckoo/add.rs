@@ -1,9 +1,9 @@
 //! The commands that create a cuckoo filter and add to it.
 
-use ironbloom_core::cuckoo::{MIN_ERROR, Params};
+use ironbloom_core::cuckoo::{CuckooOptions, MIN_ERROR};
 use ironbloom_core::embedding::PerItem;
 use ironbloom_core::embedding::chunks::Chunked;
-use ironbloom_core::embedding::cuckoo::{Adding, Cuckoo, Outcome};
+use ironbloom_core::embedding::cuckoo::{AddOptions, Outcome, RawCuckoo};
 use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
 use ironbloom_core::{Error as CoreError, Layout};
 
@@ -25,23 +25,23 @@ const RESERVE_KEYWORDS: [Keyword; 5] = [
 const INSERT_KEYWORDS: [Keyword; 3] =
     [("ITEMS", Some("i")), ("CAPACITY", Some("c")), ("NOCREATE", Some("n"))];
 
-fn defaults(layout: Layout) -> Params {
-    let mut params = Params {
+fn defaults(layout: Layout) -> CuckooOptions {
+    let mut params = CuckooOptions {
         bucket_size: CF_BUCKET_SIZE.given(),
         max_iterations: CF_MAX_ITERATIONS.given(),
         expansion: CF_EXPANSION.given(),
-        ..Params::new(layout, 0)
+        ..CuckooOptions::new(layout, 0)
     };
     params.capacity = CF_INITIAL_SIZE.get().max(least_capacity(&params));
     params
 }
 
-fn least_capacity(params: &Params) -> u64 {
+fn least_capacity(params: &CuckooOptions) -> u64 {
     2 * u64::from(params.bucket_size.unwrap_or(2))
 }
 
 /// `bucket_size` is what the error calls it.
-fn capacity(asked: i64, params: &Params, bucket_size: &str, server: Server) -> Result<u64> {
+fn capacity(asked: i64, params: &CuckooOptions, bucket_size: &str, server: Server) -> Result<u64> {
     // A primary names the bucket size that the layout chose, which may be above the one assumed.
     let fits = |&capacity: &u64| capacity >= least_capacity(params) || server.is_replaying();
     let capacity =
@@ -51,15 +51,16 @@ fn capacity(asked: i64, params: &Params, bucket_size: &str, server: Server) -> R
 }
 
 /// Also gives the parameters with the layout's choices filled in.
-fn create(params: Params, server: Server) -> Result<(Cuckoo, Params)> {
-    let filter = Cuckoo::new(params, &server)?;
+fn create(params: CuckooOptions, server: Server) -> Result<(RawCuckoo, CuckooOptions)> {
+    let filter = RawCuckoo::new(params, &server)?;
     let info = filter.info();
     let (bucket_size, max_iterations) = (Some(info.bucket_size), Some(info.max_iterations));
-    let chosen = Params { bucket_size, max_iterations, expansion: Some(info.expansion), ..params };
+    let chosen =
+        CuckooOptions { bucket_size, max_iterations, expansion: Some(info.expansion), ..params };
     Ok((filter, chosen))
 }
 
-fn replicate_creation(replay: Replay, params: Params) {
+fn replicate_creation(replay: Replay, params: CuckooOptions) {
     let mut line = replay.command(c"CF.RESERVE");
     line.word(params.capacity).option("BUCKETSIZE", params.bucket_size);
     line.option("MAXITERATIONS", params.max_iterations).option("EXPANSION", params.expansion);
@@ -97,7 +98,7 @@ pub fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     params.capacity = capacity(asked, &params, "2 * BUCKETSIZE", server)?;
     params.layout = layout_or_default(layout, server);
 
-    let mut entry = keys.write::<Cuckoo>(key)?;
+    let mut entry = keys.write::<RawCuckoo>(key)?;
     if entry.get().is_some() {
         return Err(EXISTS.into());
     }
@@ -162,7 +163,7 @@ pub fn insert(call: Call, if_absent: bool) -> Result {
 #[inline(always)]
 fn add_items(call: Call, request: Request, outcomes: &mut PerItem<Outcome>) -> Result {
     let Call { key, args, mut keys, server, .. } = call;
-    let (mut entry, mut creation) = (keys.write::<Cuckoo>(key)?, None);
+    let (mut entry, mut creation) = (keys.write::<RawCuckoo>(key)?, None);
     let filter = match entry.get() {
         Some(filter) => filter,
         None if request.nocreate => return Err(NOT_FOUND.into()),
@@ -181,7 +182,7 @@ fn add_items(call: Call, request: Request, outcomes: &mut PerItem<Outcome>) -> R
         Some(CoreError::TooManyTables)
     } else {
         let adding =
-            Adding { if_absent: request.if_absent, most_tables, is_replayed, budget: &server };
+            AddOptions { if_absent: request.if_absent, most_tables, is_replayed, budget: &server };
         filter.add(items(request.items), adding, |block| outcomes.extend_from_slice(block))
     };
 

@@ -3,10 +3,10 @@
 mod add;
 
 use ironbloom_core::Layout;
-use ironbloom_core::cuckoo::Info;
+use ironbloom_core::cuckoo::CuckooInfo;
 use ironbloom_core::embedding::Value;
 use ironbloom_core::embedding::chunks::{Chunked, Partial};
-use ironbloom_core::embedding::cuckoo::Cuckoo;
+use ironbloom_core::embedding::cuckoo::RawCuckoo;
 
 use super::transfer::{self, Loading, stored_in_chunks};
 use super::{ITEM, LAYOUT, NOT_FOUND, items};
@@ -14,13 +14,13 @@ use crate::error::{Error, Result};
 use crate::host::Access::{Read, Shrink, Write};
 use crate::host::{Call, Command, Family, Fast, Param, Replay, Reply, Stats};
 
-stored_in_chunks!(Cuckoo, c"CF.LOADCHUNK");
+stored_in_chunks!(RawCuckoo, c"CF.LOADCHUNK");
 
 pub static FAMILY: Family = Family {
     name: "cuckoo",
     created: c"cuckoo.reserve",
     commands: COMMANDS,
-    types: |types| types.register::<Cuckoo>().and(types.register::<Partial<Cuckoo>>()),
+    types: |types| types.register::<RawCuckoo>().and(types.register::<Partial<RawCuckoo>>()),
     stats: Stats::new(),
 };
 
@@ -170,7 +170,7 @@ const COMMANDS: &[Command] = &[
 
 #[inline(always)]
 fn exists(Call { key, args, keys, reply, .. }: Call, as_array: bool) -> Result {
-    let filter = keys.read::<Cuckoo>(key)?;
+    let filter = keys.read::<RawCuckoo>(key)?;
     if as_array {
         reply.array(args.len());
     }
@@ -182,12 +182,12 @@ fn exists(Call { key, args, keys, reply, .. }: Call, as_array: bool) -> Result {
 }
 
 fn count(Call { key, args, keys, reply, .. }: Call) -> Result {
-    reply.integer(keys.read::<Cuckoo>(key)?.map_or(0, |filter| filter.count(args[0].bytes())));
+    reply.integer(keys.read::<RawCuckoo>(key)?.map_or(0, |filter| filter.count(args[0].bytes())));
     Ok(())
 }
 
 fn delete(Call { key, args, mut keys, reply, .. }: Call) -> Result {
-    let mut entry = keys.write::<Cuckoo>(key)?;
+    let mut entry = keys.write::<RawCuckoo>(key)?;
     let deleted = entry.get().ok_or("Not found")?.delete(args[0].bytes());
     entry.commit_if(deleted, c"cuckoo.del", Replay::verbatim);
     reply.boolean(deleted);
@@ -195,14 +195,14 @@ fn delete(Call { key, args, mut keys, reply, .. }: Call) -> Result {
 }
 
 fn compact(Call { key, mut keys, reply, .. }: Call) -> Result {
-    let mut entry = keys.write::<Cuckoo>(key)?;
+    let mut entry = keys.write::<RawCuckoo>(key)?;
     entry.get().ok_or("Cuckoo filter was not found")?.compact();
     entry.commit(c"cuckoo.compact", Replay::verbatim);
     reply.ok()
 }
 
 fn info(Call { key, args, keys, reply, server }: Call) -> Result {
-    let filter = keys.read::<Cuckoo>(key)?.ok_or(NOT_FOUND)?;
+    let filter = keys.read::<RawCuckoo>(key)?.ok_or(NOT_FOUND)?;
     let info = filter.info();
     match args {
         [] => {
@@ -230,8 +230,9 @@ fn info(Call { key, args, keys, reply, server }: Call) -> Result {
 }
 
 fn debug(Call { key, keys, reply, .. }: Call) -> Result {
-    let Info { bucket_size, buckets, items, deletes, tables, max_iterations, expansion, .. } =
-        keys.read::<Cuckoo>(key)?.ok_or(NOT_FOUND)?.info();
+    let CuckooInfo {
+        bucket_size, buckets, items, deletes, tables, max_iterations, expansion, ..
+    } = keys.read::<RawCuckoo>(key)?.ok_or(NOT_FOUND)?.info();
     reply.bytes(format!(
         "bktsize:{bucket_size} buckets:{buckets} items:{items} deletes:{deletes} filters:{tables} \
          max_iterations:{max_iterations} expansion:{expansion}"
@@ -241,7 +242,7 @@ fn debug(Call { key, keys, reply, .. }: Call) -> Result {
 
 fn scandump(call: Call) -> Result {
     let cursor = call.args[0].integer_in(..).ok_or("Invalid position")?;
-    let filter = call.keys.read::<Cuckoo>(call.key)?.ok_or(NOT_FOUND)?;
+    let filter = call.keys.read::<RawCuckoo>(call.key)?.ok_or(NOT_FOUND)?;
     let end = |reply: Reply| reply.null();
     // RedisBloom dumps nothing of an empty filter.
     if cursor == 0 && filter.layout() == Layout::RedisBloom && filter.info().items == 0 {
@@ -257,5 +258,5 @@ fn loadchunk(call: Call) -> Result {
         event: c"cuckoo.loadchunk",
         bad_header: "Invalid header",
     };
-    transfer::load::<Cuckoo>(call, cursor, &loading)
+    transfer::load::<RawCuckoo>(call, cursor, &loading)
 }

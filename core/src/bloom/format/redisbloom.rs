@@ -1,11 +1,11 @@
 //! RedisBloom's snapshot and header for a Bloom filter.
 
 use crate::bloom::chain::Chain;
-use crate::bloom::layout::redisbloom::{Bits, RedisBloom};
+use crate::bloom::layout::redisbloom::{ClassicShape, RedisBloom};
 use crate::bloom::sub_filter::{Shape, SubFilter};
 use crate::error::ensure;
 use crate::limits::MAX_EXPANSION;
-use crate::memory::{Budget, Supply};
+use crate::memory::{ArraySource, Budget};
 use crate::persist::{Reader, Sink, Source, Writer, narrow};
 use crate::{Error, Result};
 
@@ -33,11 +33,11 @@ fn check_unrounded(n2: u64) -> Result<()> {
 
 impl Chain<RedisBloom> {
     pub fn save(&self, sink: &mut dyn Sink) {
-        let (plan, count) = (&self.plan, self.subs.len() as u64);
-        for field in [self.items(), count, plan.options(), plan.expansion.into()] {
+        let (layout, count) = (&self.layout, self.sub_filters.len() as u64);
+        for field in [self.items(), count, layout.options(), layout.expansion.into()] {
             sink.unsigned(field);
         }
-        for SubFilter { shape, bits, items } in self.subs.iter() {
+        for SubFilter { shape, bits, items } in self.sub_filters.iter() {
             sink.unsigned(shape.capacity);
             sink.double(shape.error);
             sink.unsigned(shape.hashes().into());
@@ -51,26 +51,26 @@ impl Chain<RedisBloom> {
 
     pub fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
         let (items, count) = (source.unsigned()?, source.unsigned()?);
-        let plan = RedisBloom::decode(source.unsigned()?, source.unsigned()?)?;
+        let layout = RedisBloom::decode(source.unsigned()?, source.unsigned()?)?;
         let mut held = 0;
-        let chain = Self::decode(plan, count, |_| {
+        let chain = Self::decode(layout, count, |_| {
             let (capacity, error) = (source.unsigned()?, source.double()?);
             let (hashes, per_item) = (narrow(source.unsigned()?)?, source.double()?);
             let bits = source.unsigned()?;
             check_unrounded(source.unsigned()?)?;
-            let shape = Bits::new(capacity, error, per_item, bits, hashes)?;
-            let sub = SubFilter::new(shape, &mut Supply::stored(source, budget, held))?;
+            let shape = ClassicShape::new(capacity, error, per_item, bits, hashes)?;
+            let sub_filter = SubFilter::new(shape, &mut ArraySource::stored(source, budget, held))?;
             held += shape.memory();
-            sub.with_items(source.unsigned()?)
+            sub_filter.with_items(source.unsigned()?)
         })?;
         chain.counting(items)
     }
 
     pub fn header(&self) -> Vec<u8> {
         let mut header = Writer::default();
-        header.u64(self.items()).u32(self.subs.len() as u32);
-        header.u32(self.plan.options() as u32).u32(self.plan.expansion.into());
-        for SubFilter { shape, items, .. } in self.subs.iter() {
+        header.u64(self.items()).u32(self.sub_filters.len() as u32);
+        header.u32(self.layout.options() as u32).u32(self.layout.expansion.into());
+        for SubFilter { shape, items, .. } in self.sub_filters.iter() {
             header.u64(shape.bits() / 8).u64(shape.bits()).u64(*items);
             header.f64(shape.error).f64(shape.bits_per_item);
             header.u32(shape.hashes()).u64(shape.capacity).u8(0);
@@ -78,21 +78,21 @@ impl Chain<RedisBloom> {
         header.0
     }
 
-    pub fn from_header(header: &[u8], supply: &mut Supply) -> Result<Self> {
+    pub fn from_header(header: &[u8], arrays: &mut ArraySource) -> Result<Self> {
         const SUB_FILTER_BYTES: usize = 53;
         let mut header = Reader(header);
         let (items, count) = (header.u64()?, header.u32()?);
         let (options, expansion) = (header.u32()?, header.u32()?);
         ensure(header.0.len() == count as usize * SUB_FILTER_BYTES, "its length is wrong")?;
-        let plan = RedisBloom::decode(options.into(), expansion.into())?;
-        let chain = Self::decode(plan, count.into(), |_| {
+        let layout = RedisBloom::decode(options.into(), expansion.into())?;
+        let chain = Self::decode(layout, count.into(), |_| {
             let (bytes, bits, items) = (header.u64()?, header.u64()?, header.u64()?);
             let (error, per_item) = (header.f64()?, header.f64()?);
             let (hashes, capacity) = (header.u32()?, header.u64()?);
             check_unrounded(header.u8()?.into())?;
             ensure(bytes == bits / 8, "a sub-filter's bytes and bits disagree")?;
-            let shape = Bits::new(capacity, error, per_item, bits, hashes)?;
-            SubFilter::new(shape, supply)?.with_items(items)
+            let shape = ClassicShape::new(capacity, error, per_item, bits, hashes)?;
+            SubFilter::new(shape, arrays)?.with_items(items)
         })?;
         chain.counting(items)
     }

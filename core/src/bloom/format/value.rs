@@ -5,16 +5,16 @@ use std::ops::Range;
 
 use super::native::{self, MAGIC, decode};
 use crate::bloom::chain::{BOXED, Chain};
-use crate::bloom::raw::{Bloom, Kind, any_kind};
+use crate::bloom::raw::{Kind, RawBloom, any_kind};
 use crate::bloom::sub_filter::SubFilter;
 use crate::bloom::window::Window;
 use crate::limits::MAX_CAPACITY;
-use crate::memory::{Budget, Mover, Segments, Supply};
+use crate::memory::{ArraySource, Budget, Defragmenter, Segments};
 use crate::persist::chunks::{ArrayId, ArrayInfo, Chunked};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::{Layout, Result};
 
-impl Value for Bloom {
+impl Value for RawBloom {
     const FORMATS: &'static [Format] =
         &[Format { name: "IBbloom--", version: 1 }, Format { name: "MBbloom--", version: 4 }];
 
@@ -28,7 +28,7 @@ impl Value for Bloom {
             _ => {
                 sink.bytes(&self.header());
                 self.stored_arrays()
-                    .flat_map(|sub| sub.bits.parts())
+                    .flat_map(|sub_filter| sub_filter.bits.parts())
                     .for_each(|part| sink.bytes(part));
             }
         }
@@ -36,7 +36,7 @@ impl Value for Bloom {
 
     fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self> {
         match Layout::ALL[format] {
-            Layout::Native => decode(&source.bytes()?, &mut Supply::stored(source, budget, 0)),
+            Layout::Native => decode(&source.bytes()?, &mut ArraySource::stored(source, budget, 0)),
             Layout::RedisBloom => Ok(Self(Kind::RedisBloom(Chain::load(source, budget)?))),
         }
     }
@@ -46,17 +46,17 @@ impl Value for Bloom {
         BOXED + any_kind!(&self.0, filter => filter.memory())
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
         if let Kind::Window(window) = &mut self.0 {
             // A stand-in, because a box can only be moved by value.
             let boxed = std::mem::replace(window, Box::new(Window::empty(0.0, 0, 0)));
-            *window = mover.boxed(boxed);
+            *window = defragmenter.boxed(boxed);
         }
-        any_kind!(&mut self.0, filter => filter.relocate(mover));
+        any_kind!(&mut self.0, filter => filter.relocate(defragmenter));
     }
 }
 
-impl Chunked for Bloom {
+impl Chunked for RawBloom {
     const PARTIAL: Format = Format { name: "IBpartBF-", version: 1 };
 
     fn layout(&self) -> Layout {
@@ -72,14 +72,18 @@ impl Chunked for Bloom {
     }
 
     fn arrays(&self) -> Vec<ArrayInfo> {
-        let describe = |sub: Stored| ArrayInfo { id: sub.id, len: sub.bits.len(), record_len: 1 };
+        let describe = |sub_filter: StoredArray| ArrayInfo {
+            id: sub_filter.id,
+            len: sub_filter.bits.len(),
+            record_len: 1,
+        };
         self.stored_arrays().map(describe).collect()
     }
 
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)> {
+    fn from_header(header: &[u8], arrays: &mut ArraySource) -> Result<(Self, Vec<ArrayInfo>)> {
         let filter = match MAGIC.starts(header) {
-            true => decode(header, supply)?,
-            false => Self(Kind::RedisBloom(Chain::from_header(header, supply)?)),
+            true => decode(header, arrays)?,
+            false => Self(Kind::RedisBloom(Chain::from_header(header, arrays)?)),
         };
         let arrays = filter.arrays();
         Ok((filter, arrays))
@@ -116,7 +120,7 @@ impl Chunked for Bloom {
 }
 
 /// A sub-filter of any layout.
-struct Stored<'a> {
+struct StoredArray<'a> {
     id: ArrayId,
     bits: &'a Segments,
 }
@@ -126,46 +130,52 @@ fn split(ArrayId(id): ArrayId) -> (u64, usize) {
     (id >> u16::BITS, usize::from(id as u16))
 }
 
-impl Bloom {
-    fn stored_arrays(&self) -> Box<dyn Iterator<Item = Stored<'_>> + '_> {
-        fn of<S>(serial: u64, subs: &[SubFilter<S>]) -> impl Iterator<Item = Stored<'_>> {
+impl RawBloom {
+    fn stored_arrays(&self) -> Box<dyn Iterator<Item = StoredArray<'_>> + '_> {
+        fn of<S>(
+            serial: u64,
+            sub_filters: &[SubFilter<S>],
+        ) -> impl Iterator<Item = StoredArray<'_>> {
             let ids = (serial << u16::BITS..).map(ArrayId);
-            ids.zip(subs).map(|(id, sub)| Stored { id, bits: &sub.bits })
+            ids.zip(sub_filters).map(|(id, sub_filter)| StoredArray { id, bits: &sub_filter.bits })
         }
         match &self.0 {
-            Kind::Native(chain) => Box::new(of(0, &chain.subs)),
-            Kind::RedisBloom(chain) => Box::new(of(0, &chain.subs)),
+            Kind::Native(chain) => Box::new(of(0, &chain.sub_filters)),
+            Kind::RedisBloom(chain) => Box::new(of(0, &chain.sub_filters)),
             Kind::Window(window) => Box::new(
-                window.generations.iter().flat_map(|each| of(each.serial, &each.chain.subs)),
+                window.generations.iter().flat_map(|each| of(each.serial, &each.chain.sub_filters)),
             ),
         }
     }
 
     /// Its bits and its items.
     fn sub_filter(&self, id: ArrayId) -> Option<(&Segments, u64)> {
-        fn of<S>(subs: &[SubFilter<S>], place: usize) -> Option<(&Segments, u64)> {
-            subs.get(place).map(|sub| (&sub.bits, sub.items))
+        fn of<S>(sub_filters: &[SubFilter<S>], place: usize) -> Option<(&Segments, u64)> {
+            sub_filters.get(place).map(|sub_filter| (&sub_filter.bits, sub_filter.items))
         }
         let (serial, place) = split(id);
         match &self.0 {
-            Kind::Native(chain) => of(&chain.subs, place),
-            Kind::RedisBloom(chain) => of(&chain.subs, place),
-            Kind::Window(window) => {
-                of(&window.generations.iter().find(|each| each.serial == serial)?.chain.subs, place)
-            }
+            Kind::Native(chain) => of(&chain.sub_filters, place),
+            Kind::RedisBloom(chain) => of(&chain.sub_filters, place),
+            Kind::Window(window) => of(
+                &window.generations.iter().find(|each| each.serial == serial)?.chain.sub_filters,
+                place,
+            ),
         }
     }
 
     /// For a filter that is being loaded, whose generations are numbered from 0.
     fn sub_filter_mut(&mut self, id: ArrayId) -> (&mut Segments, &mut u64) {
-        fn of<S>(sub: &mut SubFilter<S>) -> (&mut Segments, &mut u64) {
-            (&mut sub.bits, &mut sub.items)
+        fn of<S>(sub_filter: &mut SubFilter<S>) -> (&mut Segments, &mut u64) {
+            (&mut sub_filter.bits, &mut sub_filter.items)
         }
         let (serial, place) = split(id);
         match &mut self.0 {
-            Kind::Native(chain) => of(&mut chain.subs[place]),
-            Kind::RedisBloom(chain) => of(&mut chain.subs[place]),
-            Kind::Window(window) => of(&mut window.generations[serial as usize].chain.subs[place]),
+            Kind::Native(chain) => of(&mut chain.sub_filters[place]),
+            Kind::RedisBloom(chain) => of(&mut chain.sub_filters[place]),
+            Kind::Window(window) => {
+                of(&mut window.generations[serial as usize].chain.sub_filters[place])
+            }
         }
     }
 }

@@ -22,12 +22,12 @@ use std::hash::Hasher;
 
 use siphasher::sip128::{Hasher128, SipHasher13};
 
-use crate::bloom::chain::{Chain, Plan};
-use crate::bloom::options::Params;
+use crate::bloom::chain::{BloomLayout, Chain};
+use crate::bloom::options::BloomOptions;
 use crate::bloom::sizing;
 use crate::bloom::sub_filter::{Probe, Shape};
 use crate::kernel::hash::{GOLDEN, Hash, fold, reduce, xxh3};
-use crate::memory::{LINE, Line, Mover, Segments, Supply, charged};
+use crate::memory::{ArraySource, Defragmenter, LINE, Line, Segments, allocated_size};
 use crate::{Error, Result};
 
 const PATTERN: u64 = 0xd6e8_feb8_6659_fd93;
@@ -53,10 +53,10 @@ pub(in crate::bloom) struct Extras {
 }
 
 impl Native {
-    pub fn new(params: &Params) -> Self {
-        let expansion = if params.scales() { params.expansion } else { 0 };
-        let extras = Extras { key: params.seed.map(xxh3), tightening: params.tightening };
-        Self::from_parts(params.error, expansion, extras)
+    pub fn new(options: &BloomOptions) -> Self {
+        let expansion = if options.scales() { options.expansion } else { 0 };
+        let extras = Extras { key: options.seed.map(xxh3), tightening: options.tightening };
+        Self::from_parts(options.error, expansion, extras)
     }
 
     pub fn from_parts(error: f64, expansion: u16, extras: Extras) -> Self {
@@ -75,9 +75,9 @@ impl Native {
         self.extras().tightening
     }
 
-    pub fn chain(self, capacity: u64, supply: &mut Supply) -> Result<Chain<Self>> {
+    pub fn chain(self, capacity: u64, arrays: &mut ArraySource) -> Result<Chain<Self>> {
         let first = self.shape(0, capacity)?;
-        Chain::new(self, first, supply)
+        Chain::new(self, first, arrays)
     }
 
     /// The shares of all positions add up to the asked rate. The default ones fall with the square
@@ -93,13 +93,13 @@ impl Native {
         self.error * part
     }
 
-    fn shape(&self, position: u16, capacity: u64) -> Result<Lines> {
+    fn shape(&self, position: u16, capacity: u64) -> Result<BlockedShape> {
         let share = self.share_at(position);
         if share < SMALLEST_SHARE {
             return Err(Error::CannotGrow("its error budget is spent; use a TIGHTENING nearer 1"));
         }
         let sizing::Size { lines, rounds, lanes } = sizing::size(capacity, share);
-        Ok(Lines { capacity, lines, position, rounds, lanes })
+        Ok(BlockedShape { capacity, lines, position, rounds, lanes })
     }
 }
 
@@ -111,8 +111,8 @@ fn keyed(key: Hash, item: &[u8]) -> Hash {
     Hash(hash.h1, hash.h2)
 }
 
-impl Plan for Native {
-    type Shape = Lines;
+impl BloomLayout for Native {
+    type Shape = BlockedShape;
 
     #[inline(always)]
     fn hash(&self, item: &[u8]) -> Hash {
@@ -126,26 +126,26 @@ impl Plan for Native {
         Some(self.expansion).filter(|&expansion| expansion > 0)
     }
 
-    fn after(&self, last: &Lines, capacity: u64) -> Result<Lines> {
+    fn after(&self, last: &BlockedShape, capacity: u64) -> Result<BlockedShape> {
         self.shape(last.position + 1, capacity)
     }
 
-    fn share(&self, shape: &Lines) -> f64 {
+    fn share(&self, shape: &BlockedShape) -> f64 {
         self.share_at(shape.position)
     }
 
     #[inline]
     fn memory(&self) -> usize {
-        if self.extras.is_some() { charged(size_of::<Extras>()) } else { 0 }
+        if self.extras.is_some() { allocated_size(size_of::<Extras>()) } else { 0 }
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        self.extras = self.extras.take().map(|extras| mover.boxed(extras));
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        self.extras = self.extras.take().map(|extras| defragmenter.boxed(extras));
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::bloom) struct Lines {
+pub(in crate::bloom) struct BlockedShape {
     pub capacity: u64,
     pub lines: u64,
     pub position: u16,
@@ -164,7 +164,7 @@ static USED: [[[u64; 8]; 8]; 8] = {
     used
 };
 
-impl Shape for Lines {
+impl Shape for BlockedShape {
     type Probe = LineProbe;
 
     #[inline(always)]
@@ -190,8 +190,8 @@ impl Shape for Lines {
         libm::pow(sizing::line_error(load, self.lanes), self.rounds.into())
     }
 
-    fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
-        supply.segments(self.lines as usize * LINE)
+    fn allocate(&self, arrays: &mut ArraySource) -> Result<Segments> {
+        arrays.segments(self.lines as usize * LINE)
     }
 
     #[inline(always)]

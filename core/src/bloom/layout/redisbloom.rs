@@ -7,13 +7,13 @@ use bitvec::index::BitIdx;
 use bitvec::order::Lsb0;
 use bitvec::view::BitView;
 
-use crate::bloom::chain::{Chain, Plan};
-use crate::bloom::options::Params;
+use crate::bloom::chain::{BloomLayout, Chain};
+use crate::bloom::options::BloomOptions;
 use crate::bloom::sub_filter::{Probe, Shape};
 use crate::error::ensure;
 use crate::kernel::divisor::Divisor;
 use crate::kernel::hash::{Hash, murmur64};
-use crate::memory::{Ceiling, Segments, Supply, charged};
+use crate::memory::{ArraySource, Ceiling, Segments, allocated_size};
 use crate::{Error, Result};
 
 const SEED: u64 = 0xc6a4_a793_5bd1_e995;
@@ -28,21 +28,24 @@ pub(in crate::bloom) struct RedisBloom {
 }
 
 impl RedisBloom {
-    pub fn new(params: &Params) -> Self {
-        Self { expansion: params.expansion, scales: params.scales() }
+    pub fn new(options: &BloomOptions) -> Self {
+        Self { expansion: options.expansion, scales: options.scales() }
     }
 
-    pub fn first(params: &Params) -> Result<Bits> {
-        Bits::sized(params.capacity, params.error * if params.scales() { TIGHTENING } else { 1.0 })
+    pub fn first(options: &BloomOptions) -> Result<ClassicShape> {
+        ClassicShape::sized(
+            options.capacity,
+            options.error * if options.scales() { TIGHTENING } else { 1.0 },
+        )
     }
 
-    pub fn asked_error(&self, first: &Bits) -> f64 {
+    pub fn asked_error(&self, first: &ClassicShape) -> f64 {
         first.error / if self.scales { TIGHTENING } else { 1.0 }
     }
 }
 
-impl Plan for RedisBloom {
-    type Shape = Bits;
+impl BloomLayout for RedisBloom {
+    type Shape = ClassicShape;
 
     #[inline(always)]
     fn hash(&self, item: &[u8]) -> Hash {
@@ -54,17 +57,17 @@ impl Plan for RedisBloom {
         Some(self.expansion).filter(|&expansion| self.scales && expansion > 0)
     }
 
-    fn after(&self, last: &Bits, capacity: u64) -> Result<Bits> {
-        Bits::sized(capacity, last.error * TIGHTENING)
+    fn after(&self, last: &ClassicShape, capacity: u64) -> Result<ClassicShape> {
+        ClassicShape::sized(capacity, last.error * TIGHTENING)
     }
 
-    fn share(&self, shape: &Bits) -> f64 {
+    fn share(&self, shape: &ClassicShape) -> f64 {
         shape.error
     }
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::bloom) struct Bits {
+pub(in crate::bloom) struct ClassicShape {
     pub capacity: u64,
     pub error: f64,
     pub bits_per_item: f64,
@@ -73,7 +76,7 @@ pub(in crate::bloom) struct Bits {
     packed: u64,
 }
 
-impl Bits {
+impl ClassicShape {
     // The constants are RedisBloom's own roundings, and `ln` is the platform's, as it is there.
     #[allow(clippy::approx_constant)]
     fn sized(capacity: u64, error: f64) -> Result<Self> {
@@ -106,7 +109,7 @@ impl Bits {
     }
 }
 
-impl Shape for Bits {
+impl Shape for ClassicShape {
     type Probe = Divisor;
 
     #[inline(always)]
@@ -124,7 +127,7 @@ impl Shape for Bits {
     }
 
     fn memory(&self) -> usize {
-        charged((self.bits() / 8) as usize)
+        allocated_size((self.bits() / 8) as usize)
     }
 
     fn error_with(&self, items: u64) -> f64 {
@@ -132,8 +135,8 @@ impl Shape for Bits {
         libm::pow(-libm::expm1(-hashes * items as f64 / self.bits() as f64), hashes)
     }
 
-    fn allocate(&self, supply: &mut Supply) -> Result<Segments> {
-        Ok(supply.whole((self.bits() / 8) as usize)?.into())
+    fn allocate(&self, arrays: &mut ArraySource) -> Result<Segments> {
+        Ok(arrays.whole((self.bits() / 8) as usize)?.into())
     }
 
     #[inline(always)]
@@ -179,7 +182,7 @@ impl Probe for Divisor {
 impl Chain<RedisBloom> {
     /// Raises the last sub-filter's count to what its bits show, where chance cannot explain them.
     pub fn recount(&mut self) -> bool {
-        let last = self.subs.last_mut().expect("a chain is never empty");
+        let last = self.sub_filters.last_mut().expect("a chain is never empty");
         let set: usize = last.bits.parts().map(count_ones).sum();
         let (bits, hashes) = (last.shape.bits() as f64, f64::from(last.shape.hashes()));
         let load = -libm::log1p(-(set as f64).min(bits - 0.5) / bits);

@@ -6,10 +6,10 @@ use crate::cuckoo::layout::native::Native;
 use crate::cuckoo::options::{MAX_ERROR, MIN_ERROR};
 use crate::cuckoo::repeats::{ENTRY_BYTES, Repeats};
 use crate::cuckoo::sizing::width_for;
-use crate::cuckoo::tables::{Filter, Spec};
+use crate::cuckoo::tables::{Parameters, Tables};
 use crate::error::ensure;
 use crate::kernel::hash::{GOLDEN, fold};
-use crate::memory::{Budget, Ceiling, Supply};
+use crate::memory::{ArraySource, Budget, Ceiling};
 use crate::persist::{Magic, Sink, Source};
 
 pub(super) const MAGIC: Magic = Magic { letters: *b"ICUCKO", version: 1 };
@@ -20,53 +20,55 @@ const MOST_REPEATS_IN_HEADER: usize = 4096;
 const REPEATS_IN_STRING: usize = 43_690;
 
 impl Native {
-    pub(super) fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Filter<Self>> {
+    pub(super) fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Tables<Self>> {
         let header = source.bytes()?;
-        let (mut filter, count) = Self::decode(&header, &mut Supply::stored(source, budget, 0))?;
+        let (mut filter, count) =
+            Self::decode(&header, &mut ArraySource::stored(source, budget, 0))?;
         for first in (0..count).step_by(REPEATS_IN_STRING) {
             let (bytes, entries) = (source.bytes()?, REPEATS_IN_STRING.min(count - first));
             ensure(bytes.len() == entries * ENTRY_BYTES, "an array has the wrong length")?;
-            filter.scheme.repeats.decode(&bytes, &Ceiling::FORMAT)?;
+            filter.layout.repeats.decode(&bytes, &Ceiling::FORMAT)?;
         }
         Ok(filter)
     }
 
     /// Also gives the number of repeats that follow the tables.
-    pub(super) fn decode(header: &[u8], supply: &mut Supply) -> Result<(Filter<Self>, usize)> {
+    pub(super) fn decode(header: &[u8], arrays: &mut ArraySource) -> Result<(Tables<Self>, usize)> {
         let has_many_repeats = header.get(6) == Some(&MAGIC_OF_MANY_REPEATS.version);
         let mut header =
             if has_many_repeats { MAGIC_OF_MANY_REPEATS } else { MAGIC }.reader(header)?;
         let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
-        let spec = Spec { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
+        let parameters =
+            Parameters { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
         let (items, deletes, compactions) = (header.u64()?, header.u64()?, header.u64()?);
         let (buckets, tables) = (header.u64()?, header.u16()?);
         ensure((MIN_ERROR..=MAX_ERROR).contains(&error), "the error rate is out of range")?;
         ensure(buckets.is_multiple_of(2), "the number of buckets is odd")?;
         let widths = width_for(error / 2.0, bucket_size)..=MAX_WIDTH;
         ensure(widths.contains(&base_width), "the fingerprints' width is out of range")?;
-        let scheme = Self { compactions, ..Self::new(error, base_width) };
-        let mut filter = Filter::new(scheme, spec, (tables.into(), buckets), supply)?;
+        let layout = Self { compactions, ..Self::new(error, base_width) };
+        let mut filter = Tables::new(layout, parameters, (tables.into(), buckets), arrays)?;
         for table in filter.tables.iter_mut() {
             table.used = header.u64()?;
             ensure(table.used <= table.geometry.slot_count(), "a table has more items than slots")?;
         }
         let repeats = header.u64()? as usize;
-        supply.reserve(Repeats::memory_for(repeats))?;
+        arrays.reserve(Repeats::memory_for(repeats))?;
         let in_header = if has_many_repeats { 0 } else { repeats };
         ensure(header.0.len() == in_header * ENTRY_BYTES, "its length is wrong")?;
-        filter.scheme.repeats.decode(header.0, &Ceiling::FORMAT)?;
+        filter.layout.repeats.decode(header.0, &Ceiling::FORMAT)?;
         Ok((filter.with_counts(items, deletes)?, repeats - in_header))
     }
 }
 
-impl Filter<Native> {
+impl Tables<Native> {
     pub(super) fn stamp(&self) -> u64 {
-        let counts = [self.items, self.deletes, self.scheme.compactions];
+        let counts = [self.items, self.deletes, self.layout.compactions];
         counts.into_iter().fold(0, |stamp, count| fold(stamp ^ count, GOLDEN))
     }
 
     pub(super) fn repeats_after_tables(&self) -> usize {
-        Some(self.scheme.repeats.len()).filter(|&len| len > MOST_REPEATS_IN_HEADER).unwrap_or(0)
+        Some(self.layout.repeats.len()).filter(|&len| len > MOST_REPEATS_IN_HEADER).unwrap_or(0)
     }
 
     pub(super) fn save(&self, sink: &mut dyn Sink) {
@@ -74,17 +76,17 @@ impl Filter<Native> {
         self.tables.parts().for_each(|part| sink.bytes(part));
         let count = self.repeats_after_tables();
         for first in (0..count).step_by(REPEATS_IN_STRING) {
-            sink.bytes(&self.scheme.repeats.encode(first..count.min(first + REPEATS_IN_STRING)));
+            sink.bytes(&self.layout.repeats.encode(first..count.min(first + REPEATS_IN_STRING)));
         }
     }
 
     pub(super) fn header(&self) -> Vec<u8> {
-        let Spec { bucket_size, max_iterations, expansion } = self.spec;
-        let (repeats, later) = (&self.scheme.repeats, self.repeats_after_tables());
+        let Parameters { bucket_size, max_iterations, expansion } = self.parameters;
+        let (repeats, later) = (&self.layout.repeats, self.repeats_after_tables());
         let mut header = if later > 0 { MAGIC_OF_MANY_REPEATS } else { MAGIC }.writer();
-        header.f64(self.scheme.error).u8(self.scheme.moves.base_width);
+        header.f64(self.layout.error).u8(self.layout.placement.base_width);
         header.u8(bucket_size).u16(max_iterations).u16(expansion);
-        header.u64(self.items).u64(self.deletes).u64(self.scheme.compactions);
+        header.u64(self.items).u64(self.deletes).u64(self.layout.compactions);
         header.u64(self.tables[0].geometry.buckets.get()).u16(self.tables.len() as u16);
         for table in self.tables.iter() {
             header.u64(table.used.min(table.geometry.slot_count()));

@@ -6,12 +6,12 @@ use std::ops::Range;
 use super::native::MAGIC;
 use crate::cuckoo::layout::native::Native;
 use crate::cuckoo::layout::redisbloom::RedisBloom;
-use crate::cuckoo::raw::{Cuckoo, Kind, any_kind};
+use crate::cuckoo::raw::{Kind, RawCuckoo, any_kind};
 use crate::cuckoo::repeats::ENTRY_BYTES;
 use crate::cuckoo::table::Table;
-use crate::cuckoo::tables::Filter;
+use crate::cuckoo::tables::Tables;
 use crate::error::ensure;
-use crate::memory::{Budget, Ceiling, Mover, Supply};
+use crate::memory::{ArraySource, Budget, Ceiling, Defragmenter};
 use crate::persist::chunks::{ArrayId, ArrayInfo, Chunked};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::{Layout, Result};
@@ -19,7 +19,7 @@ use crate::{Layout, Result};
 /// The other arrays are the tables, by position.
 const REPEATS: ArrayId = ArrayId(u64::MAX);
 
-impl Value for Cuckoo {
+impl Value for RawCuckoo {
     const FORMATS: &'static [Format] =
         &[Format { name: "IBcuckoo-", version: 1 }, Format { name: "MBbloomCF", version: 4 }];
 
@@ -46,12 +46,12 @@ impl Value for Cuckoo {
         any_kind!(&self.0, filter => filter.memory())
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        any_kind!(&mut self.0, filter => filter.tables.relocate(mover));
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        any_kind!(&mut self.0, filter => filter.tables.relocate(defragmenter));
     }
 }
 
-impl Chunked for Cuckoo {
+impl Chunked for RawCuckoo {
     const PARTIAL: Format = Format { name: "IBpartCF-", version: 1 };
 
     fn layout(&self) -> Layout {
@@ -64,26 +64,26 @@ impl Chunked for Cuckoo {
 
     fn arrays(&self) -> Vec<ArrayInfo> {
         match &self.0 {
-            Kind::Native(filter) => arrays(&filter.tables, filter.repeats_after_tables()),
-            Kind::RedisBloom(filter) => arrays(&filter.tables, 0),
+            Kind::Native(filter) => describe_arrays(&filter.tables, filter.repeats_after_tables()),
+            Kind::RedisBloom(filter) => describe_arrays(&filter.tables, 0),
         }
     }
 
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)> {
+    fn from_header(header: &[u8], arrays: &mut ArraySource) -> Result<(Self, Vec<ArrayInfo>)> {
         let (kind, repeats) = if MAGIC.starts(header) {
-            let (filter, repeats) = Native::decode(header, supply)?;
+            let (filter, repeats) = Native::decode(header, arrays)?;
             (Kind::Native(filter), repeats)
         } else {
-            (Kind::RedisBloom(RedisBloom::decode(header, supply)?), 0)
+            (Kind::RedisBloom(RedisBloom::decode(header, arrays)?), 0)
         };
-        let arrays = any_kind!(&kind, filter => arrays(&filter.tables, repeats));
+        let arrays = any_kind!(&kind, filter => describe_arrays(&filter.tables, repeats));
         Ok((Self(kind), arrays))
     }
 
     fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>> {
         Some(match &self.0 {
             Kind::Native(filter) if array == REPEATS => filter
-                .scheme
+                .layout
                 .repeats
                 .encode(range.start / ENTRY_BYTES..range.end / ENTRY_BYTES)
                 .into(),
@@ -93,7 +93,7 @@ impl Chunked for Cuckoo {
 
     fn write(&mut self, array: ArrayId, offset: usize, bytes: &[u8]) -> Result<()> {
         match &mut self.0 {
-            Kind::Native(Filter { scheme: Native { repeats, .. }, .. }) if array == REPEATS => {
+            Kind::Native(Tables { layout: Native { repeats, .. }, .. }) if array == REPEATS => {
                 ensure(offset == repeats.len() * ENTRY_BYTES, "some repeats are missing")?;
                 // The header was checked against the limits, with all of them.
                 repeats.decode(bytes, &Ceiling::FORMAT)?;
@@ -118,7 +118,7 @@ impl Chunked for Cuckoo {
     }
 }
 
-fn arrays(tables: &[Table], repeats: usize) -> Vec<ArrayInfo> {
+fn describe_arrays(tables: &[Table], repeats: usize) -> Vec<ArrayInfo> {
     let table = |(id, table): (u64, &Table)| ArrayInfo {
         id: ArrayId(id),
         len: table.array.len(),

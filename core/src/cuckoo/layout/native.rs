@@ -20,17 +20,17 @@
 //! counted in a map, under the whole hash. So is an item for which a table that is not yet full
 //! cannot make room, as happens when many items come twice.
 
-use super::native_placement::{LOOKAHEAD, Reflect, balance};
-use crate::cuckoo::geometry::{Geometry, Key, MAX_WIDTH, Probe};
-use crate::cuckoo::options::{MAX_ERROR, Params};
-use crate::cuckoo::placement::Moves;
+use super::native_placement::{LOOKAHEAD, NativePlacement, balance};
+use crate::cuckoo::geometry::{Geometry, HashedItem, MAX_WIDTH, Probe};
+use crate::cuckoo::options::{CuckooOptions, MAX_ERROR};
+use crate::cuckoo::placement::Placement;
 use crate::cuckoo::repeats::Repeats;
 use crate::cuckoo::sizing::{DEFAULT_ERRORS, buckets_for, room, width_for};
 use crate::cuckoo::table::Table;
-use crate::cuckoo::tables::{Adding, Filter, Scheme, Spec};
+use crate::cuckoo::tables::{AddOptions, CuckooLayout, Parameters, Tables};
 use crate::kernel::batch::{BLOCK, Selection};
 use crate::kernel::hash::{Hash, reduce, xxh3};
-use crate::memory::Supply;
+use crate::memory::ArraySource;
 use crate::{Error, Result};
 
 const COPIES_IN_TABLE: u32 = 2;
@@ -39,7 +39,7 @@ const STEPS_WITH_REPEATS: u16 = 32;
 
 pub(in crate::cuckoo) struct Native {
     pub error: f64,
-    pub moves: Reflect,
+    pub placement: NativePlacement,
     pub repeats: Repeats,
     /// Only for the stamp, since a compaction resets the count of deletes.
     pub compactions: u64,
@@ -47,37 +47,37 @@ pub(in crate::cuckoo) struct Native {
 
 /// What repeats are counted under.
 #[inline(always)]
-fn identity(key: Key) -> Hash {
-    Hash(key.index, key.print)
+fn identity(hashed: HashedItem) -> Hash {
+    Hash(hashed.index, hashed.fingerprint)
 }
 
-impl Scheme for Native {
-    type Moves = Reflect;
+impl CuckooLayout for Native {
+    type Placement = NativePlacement;
 
     #[inline(always)]
-    fn key(&self, item: &[u8]) -> Key {
-        let (Hash(index, bits), base_width) = (xxh3(item), self.moves.base_width);
-        let print = (1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width;
-        Key { index, print, link: self.moves.link(print) }
+    fn hashed(&self, item: &[u8]) -> HashedItem {
+        let (Hash(index, bits), base_width) = (xxh3(item), self.placement.base_width);
+        let fingerprint = (1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width;
+        HashedItem { index, fingerprint, link: self.placement.link(fingerprint) }
     }
 
     fn table(
         &self,
-        spec: &Spec,
+        parameters: &Parameters,
         position: usize,
         buckets: u64,
-        supply: &mut Supply,
+        arrays: &mut ArraySource,
     ) -> Result<Table> {
-        let width = self.width(spec.bucket_size, position);
+        let width = self.width(parameters.bucket_size, position);
         if width > MAX_WIDTH {
             return Err(Error::CannotGrow("its error budget is spent; use a larger EXPANSION"));
         }
-        let geometry = Geometry::new(buckets, spec.bucket_size, width);
-        Ok(Table::new(supply.segments(geometry.bytes())?, geometry))
+        let geometry = Geometry::new(buckets, parameters.bucket_size, width);
+        Ok(Table::new(arrays.segments(geometry.bytes())?, geometry))
     }
 
     #[inline(always)]
-    fn target(filter: &Filter<Self>) -> usize {
+    fn target(filter: &Tables<Self>) -> usize {
         filter.tables.iter().rposition(|table| room(table) > 0).unwrap_or(0)
     }
 
@@ -91,10 +91,10 @@ impl Scheme for Native {
 
     /// Fills the newest table with room, so that what deletes free in older ones is used again.
     #[inline(always)]
-    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
-        let steps = match filter.scheme.has_repeats() {
-            true => filter.spec.max_iterations.min(STEPS_WITH_REPEATS),
-            false => filter.spec.max_iterations,
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
+        let steps = match filter.layout.has_repeats() {
+            true => filter.parameters.max_iterations.min(STEPS_WITH_REPEATS),
+            false => filter.parameters.max_iterations,
         };
         let mut has_room = false;
         for (position, table) in filter.tables.iter_mut().enumerate().rev() {
@@ -102,15 +102,15 @@ impl Scheme for Native {
                 continue;
             }
             has_room = true;
-            let probe = table.geometry.probe::<Reflect>(key);
+            let probe = table.geometry.probe::<NativePlacement>(hashed);
             if table.slots().copies(probe) >= COPIES_IN_TABLE {
                 break;
             }
-            if filter.scheme.moves.place(table, probe, steps) {
+            if filter.layout.placement.place(table, probe, steps) {
                 return Ok(position);
             }
         }
-        filter.overflow(key, has_room, adding)
+        filter.overflow(hashed, has_room, adding)
     }
 
     /// Prefetches where the evictions that this block is about to need will look.
@@ -122,11 +122,15 @@ impl Scheme for Native {
         }
         crowded.retain(
             #[inline(always)]
-            |item| !slots.has(Probe { print: 0, ..probes[item] }),
+            |item| !slots.has(Probe { fingerprint: 0, ..probes[item] }),
         );
         for item in crowded.iter() {
             for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
-                slots.prefetch(self.moves.refuge(slots, probes[item].buckets[0], slot));
+                slots.prefetch(self.placement.bucket_after_eviction(
+                    slots,
+                    probes[item].buckets[0],
+                    slot,
+                ));
             }
         }
     }
@@ -137,13 +141,13 @@ impl Scheme for Native {
     }
 
     #[inline(always)]
-    fn repeats(&self, key: Key) -> u64 {
-        self.repeats.count(identity(key))
+    fn repeats(&self, hashed: HashedItem) -> u64 {
+        self.repeats.count(identity(hashed))
     }
 
     #[inline(always)]
-    fn remove_repeat(&mut self, key: Key) -> bool {
-        self.repeats.decrement(identity(key))
+    fn remove_repeat(&mut self, hashed: HashedItem) -> bool {
+        self.repeats.decrement(identity(hashed))
     }
 
     fn error(&self) -> Option<f64> {
@@ -158,11 +162,16 @@ impl Scheme for Native {
 
 impl Native {
     pub fn new(error: f64, base_width: u8) -> Self {
-        Self { error, moves: Reflect { base_width }, repeats: Repeats::default(), compactions: 0 }
+        Self {
+            error,
+            placement: NativePlacement { base_width },
+            repeats: Repeats::default(),
+            compactions: 0,
+        }
     }
 
     fn width(&self, bucket_size: u8, position: usize) -> u8 {
-        let base_width = self.moves.base_width;
+        let base_width = self.placement.base_width;
         let left = self.error - 2.0 * f64::from(bucket_size) / ((1_u64 << base_width) - 1) as f64;
         match position {
             0 => base_width,
@@ -170,40 +179,45 @@ impl Native {
         }
     }
 
-    pub fn filter(params: &Params, supply: &mut Supply) -> Result<Filter<Self>> {
-        let spec = Spec {
-            bucket_size: params.bucket_size.unwrap_or(4),
-            max_iterations: params.max_iterations.unwrap_or(500),
-            expansion: params.expansion.unwrap_or(2),
+    pub fn filter(options: &CuckooOptions, arrays: &mut ArraySource) -> Result<Tables<Self>> {
+        let parameters = Parameters {
+            bucket_size: options.bucket_size.unwrap_or(4),
+            max_iterations: options.max_iterations.unwrap_or(500),
+            expansion: options.expansion.unwrap_or(2),
         };
-        let buckets = buckets_for(params.capacity, spec.bucket_size);
-        let asked = params.error.map(|error| error.min(MAX_ERROR));
+        let buckets = buckets_for(options.capacity, parameters.bucket_size);
+        let asked = options.error.map(|error| error.min(MAX_ERROR));
         let (first, error) = asked.map_or(DEFAULT_ERRORS, |error| (error / 2.0, error));
-        Filter::new(
-            Self::new(error, width_for(first, spec.bucket_size)),
-            spec,
+        Tables::new(
+            Self::new(error, width_for(first, parameters.bucket_size)),
+            parameters,
             (1, buckets),
-            supply,
+            arrays,
         )
     }
 }
 
-impl Filter<Native> {
+impl Tables<Native> {
     /// For an item that no table took. Only a new item causes growth, and only once all are full.
-    fn overflow(&mut self, key: Key, has_room: bool, adding: Adding) -> Result<usize> {
-        if self.scheme.repeats.increment(identity(key)) {
+    fn overflow(
+        &mut self,
+        hashed: HashedItem,
+        has_room: bool,
+        adding: AddOptions,
+    ) -> Result<usize> {
+        if self.layout.repeats.increment(identity(hashed)) {
             return Ok(self.tables.len());
         }
         let refusal = match self.check_growth(adding) {
             // Only items that were chosen to collide get this many.
-            _ if self.scheme.repeats.len() as u64 >= self.slot_count() && has_room => {
+            _ if self.layout.repeats.len() as u64 >= self.slot_count() && has_room => {
                 Some(Error::Full)
             }
             _ if has_room => None,
-            Ok(()) if self.has(key, 0) => None,
-            Ok(()) => return self.grow_with(key, adding),
+            Ok(()) if self.has(hashed, 0) => None,
+            Ok(()) => return self.grow_with(hashed, adding),
             // Past its capacity, evictions are slow. Free slots can still be had for nothing.
-            Err(Error::Full) if self.take_free_slot(key) => return Ok(0),
+            Err(Error::Full) if self.take_free_slot(hashed) => return Ok(0),
             // Counting what seems to be a repeat would keep every false positive, without end.
             Err(refusal) => Some(refusal),
         };
@@ -211,13 +225,13 @@ impl Filter<Native> {
             return Err(refusal);
         }
         let held = self.memory();
-        self.scheme.repeats.insert(identity(key), 1, held, adding.budget)?;
+        self.layout.repeats.insert(identity(hashed), 1, held, adding.budget)?;
         Ok(self.tables.len())
     }
 
-    fn take_free_slot(&mut self, key: Key) -> bool {
+    fn take_free_slot(&mut self, hashed: HashedItem) -> bool {
         let table = &mut self.tables[0];
-        let probe = table.geometry.probe::<Reflect>(key);
+        let probe = table.geometry.probe::<NativePlacement>(hashed);
         let is_placed = balance(table.slots_mut(), probe, COPIES_IN_TABLE);
         table.used += u64::from(is_placed);
         is_placed

@@ -3,7 +3,7 @@
 use std::hint::select_unpredictable;
 
 use crate::cuckoo::geometry::Probe;
-use crate::cuckoo::placement::Moves;
+use crate::cuckoo::placement::Placement;
 use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
 use crate::kernel::divisor::Divisor;
@@ -13,14 +13,14 @@ use crate::kernel::hash::{GOLDEN, fold, reduce};
 pub(super) const LOOKAHEAD: u8 = 4;
 
 #[derive(Clone, Copy)]
-pub(in crate::cuckoo) struct Reflect {
+pub(in crate::cuckoo) struct NativePlacement {
     pub base_width: u8,
 }
 
-impl Moves for Reflect {
+impl Placement for NativePlacement {
     #[inline(always)]
-    fn link(self, print: u64) -> u64 {
-        fold(print & ((1 << self.base_width) - 1), GOLDEN) | 1
+    fn link(self, fingerprint: u64) -> u64 {
+        fold(fingerprint & ((1 << self.base_width) - 1), GOLDEN) | 1
     }
 
     #[inline(always)]
@@ -36,21 +36,26 @@ impl Moves for Reflect {
 
     /// One whose other bucket has room, else one by hash. Those buckets are read all at once.
     #[inline(always)]
-    fn victim(self, slots: Slots<true>, bucket: u64, print: u64, step: u16) -> u8 {
-        let draw = fold(fold(print ^ u64::from(step) << 48, GOLDEN) ^ bucket, GOLDEN);
+    fn victim(self, slots: Slots<true>, bucket: u64, fingerprint: u64, step: u16) -> u8 {
+        let draw = fold(fold(fingerprint ^ u64::from(step) << 48, GOLDEN) ^ bucket, GOLDEN);
         let mut victim = reduce(draw, slots.bucket_size.into()) as u8;
         for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
-            let has_room = slots.count(self.refuge(slots, bucket, slot), 0) > 0;
+            let has_room = slots.count(self.bucket_after_eviction(slots, bucket, slot), 0) > 0;
             victim = select_unpredictable(has_room, slot, victim);
         }
         victim
     }
 }
 
-impl Reflect {
+impl NativePlacement {
     /// Where a slot's fingerprint would go if it were evicted.
     #[inline(always)]
-    pub fn refuge<const WRITES: bool>(self, slots: Slots<WRITES>, bucket: u64, slot: u8) -> u64 {
+    pub fn bucket_after_eviction<const WRITES: bool>(
+        self,
+        slots: Slots<WRITES>,
+        bucket: u64,
+        slot: u8,
+    ) -> u64 {
         Self::other_bucket(slots.buckets, bucket, self.link(slots.get(slots.place(bucket, slot))))
     }
 
@@ -68,13 +73,18 @@ impl Reflect {
 /// Puts the fingerprint in the emptier of its buckets, which puts off evictions, unless they
 /// have `most` copies of it already.
 #[inline(always)]
-pub(super) fn balance(slots: Slots<true>, Probe { print, buckets }: Probe, most: u32) -> bool {
-    let (first, second) = (slots.survey(buckets[0], print), slots.survey(buckets[1], print));
+pub(super) fn balance(
+    slots: Slots<true>,
+    Probe { fingerprint, buckets }: Probe,
+    most: u32,
+) -> bool {
+    let (first, second) =
+        (slots.survey(buckets[0], fingerprint), slots.survey(buckets[1], fingerprint));
     let place =
         select_unpredictable(second.empty > first.empty, second.first_empty, first.first_empty);
     let fits = first.empty + second.empty > 0 && first.copies + second.copies < most;
     if fits {
-        slots.flip(place, print);
+        slots.flip(place, fingerprint);
     }
     fits
 }

@@ -3,17 +3,17 @@
 //! Every choice of slot, eviction and compaction is the one that RedisBloom makes, so that either
 //! can be the other's replica.
 
-use crate::cuckoo::geometry::{Geometry, Key, Probe};
-use crate::cuckoo::options::Params;
-use crate::cuckoo::placement::Moves;
+use crate::cuckoo::geometry::{Geometry, HashedItem, Probe};
+use crate::cuckoo::options::CuckooOptions;
+use crate::cuckoo::placement::Placement;
 use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
-use crate::cuckoo::tables::{Adding, Filter, Scheme, Spec};
+use crate::cuckoo::tables::{AddOptions, CuckooLayout, Parameters, Tables};
 use crate::error::ensure;
 use crate::kernel::divisor::Divisor;
 use crate::kernel::hash::murmur64;
 use crate::kernel::vector::dispatch;
-use crate::memory::Supply;
+use crate::memory::ArraySource;
 use crate::{Error, Result};
 
 const WIDTH: u8 = 8;
@@ -23,10 +23,10 @@ const SMALL: u64 = 4096;
 #[derive(Clone, Copy)]
 pub(in crate::cuckoo) struct RedisBloom;
 
-impl Moves for RedisBloom {
+impl Placement for RedisBloom {
     #[inline(always)]
-    fn link(self, print: u64) -> u64 {
-        print * 0x5bd1_e995
+    fn link(self, fingerprint: u64) -> u64 {
+        fingerprint * 0x5bd1_e995
     }
 
     #[inline(always)]
@@ -46,62 +46,69 @@ impl Moves for RedisBloom {
 }
 
 #[inline(always)]
-fn settle(table: &mut Table, key: Key) -> bool {
+fn try_place(table: &mut Table, hashed: HashedItem) -> bool {
     let slots = table.slots_mut();
-    slots.settle(slots.probe::<RedisBloom>(key))
+    slots.try_place(slots.probe::<RedisBloom>(hashed))
 }
 
-impl Scheme for RedisBloom {
-    type Moves = Self;
+impl CuckooLayout for RedisBloom {
+    type Placement = Self;
 
     #[inline(always)]
-    fn key(&self, item: &[u8]) -> Key {
+    fn hashed(&self, item: &[u8]) -> HashedItem {
         let index = murmur64(item, 0);
-        let print = index % 255 + 1;
-        Key { index, print, link: self.link(print) }
+        let fingerprint = index % 255 + 1;
+        HashedItem { index, fingerprint, link: self.link(fingerprint) }
     }
 
-    fn table(&self, spec: &Spec, _: usize, buckets: u64, supply: &mut Supply) -> Result<Table> {
-        let geometry = Geometry::new(buckets, spec.bucket_size, WIDTH);
-        let array = supply.whole(geometry.bytes())?;
+    fn table(
+        &self,
+        parameters: &Parameters,
+        _: usize,
+        buckets: u64,
+        arrays: &mut ArraySource,
+    ) -> Result<Table> {
+        let geometry = Geometry::new(buckets, parameters.bucket_size, WIDTH);
+        let array = arrays.whole(geometry.bytes())?;
         ensure(buckets.is_power_of_two(), "a number of buckets is not a power of two")?;
         Ok(Table::new(array.into(), geometry))
     }
 
     #[inline(always)]
-    fn target(filter: &Filter<Self>) -> usize {
+    fn target(filter: &Tables<Self>) -> usize {
         filter.tables.len() - 1
     }
 
     #[inline(always)]
     fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
-        table.slots_mut().settle(probe)
+        table.slots_mut().try_place(probe)
     }
 
     #[inline(always)]
-    fn insert(filter: &mut Filter<Self>, key: Key, adding: Adding) -> Result<usize> {
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
         let newest = filter.tables.len() - 1;
-        Filter::<Self>::prefetch(&filter.tables[..newest], key);
+        Tables::<Self>::prefetch(&filter.tables[..newest], hashed);
         for (position, table) in filter.tables.iter_mut().enumerate().rev() {
-            if settle(table, key) {
+            if try_place(table, hashed) {
                 return Ok(position);
             }
         }
         let slots = filter.tables[newest].slots_mut();
-        if slots.evict(Self, slots.probe::<Self>(key), filter.spec.max_iterations) {
+        if slots.evict(Self, slots.probe::<Self>(hashed), filter.parameters.max_iterations) {
             return Ok(newest);
         }
-        if filter.spec.expansion > 0 && filter.is_too_empty(key) && !(adding.is_replayed)() {
+        if filter.parameters.expansion > 0 && filter.is_too_empty(hashed) && !(adding.is_replayed)()
+        {
             return Err(Error::CannotGrow(
                 "it is nearly empty, and repeated items fill this one's buckets; use CF.ADDNX, or \
                  the native layout",
             ));
         }
         // RedisBloom applies its limit on tables before a batch, not during one.
-        filter.grow_with(key, Adding { most_tables: usize::MAX, ..adding })
+        filter.grow_with(hashed, AddOptions { most_tables: usize::MAX, ..adding })
     }
 
-    fn after_delete(filter: &mut Filter<Self>) {
+    fn after_delete(filter: &mut Tables<Self>) {
         if filter.tables.len() > 1 && filter.deletes as f64 > filter.items as f64 * 0.1 {
             filter.compact(false);
         }
@@ -109,24 +116,27 @@ impl Scheme for RedisBloom {
 }
 
 impl RedisBloom {
-    pub fn filter(params: &Params, supply: &mut Supply) -> Result<Filter<Self>> {
-        let bucket_size = params.bucket_size.unwrap_or(2);
-        let expansion = match params.expansion.unwrap_or(1) {
+    pub fn filter(options: &CuckooOptions, arrays: &mut ArraySource) -> Result<Tables<Self>> {
+        let bucket_size = options.bucket_size.unwrap_or(2);
+        let expansion = match options.expansion.unwrap_or(1) {
             0 => 0,
             expansion => expansion.next_power_of_two(),
         };
-        let spec =
-            Spec { bucket_size, max_iterations: params.max_iterations.unwrap_or(20), expansion };
-        let buckets = (params.capacity / u64::from(bucket_size)).next_power_of_two();
-        Filter::new(Self, spec, (1, buckets), supply)
+        let parameters = Parameters {
+            bucket_size,
+            max_iterations: options.max_iterations.unwrap_or(20),
+            expansion,
+        };
+        let buckets = (options.capacity / u64::from(bucket_size)).next_power_of_two();
+        Tables::new(Self, parameters, (1, buckets), arrays)
     }
 }
 
-impl Filter<RedisBloom> {
+impl Tables<RedisBloom> {
     /// Copies of an item can fill its buckets in every table, so a few adds could take any amount
     /// of memory. An item that is not there yet gets more leeway, since bad luck stops those too.
-    fn is_too_empty(&self, key: Key) -> bool {
-        let slots_an_item = if self.has(key, 0) { 16 } else { 256 };
+    fn is_too_empty(&self, hashed: HashedItem) -> bool {
+        let slots_an_item = if self.has(hashed, 0) { 16 } else { 256 };
         self.items.saturating_mul(slots_an_item).max(SMALL) < self.slot_count()
     }
 
@@ -137,7 +147,7 @@ impl Filter<RedisBloom> {
             let left = dispatch(
                 #[inline(always)]
                 || {
-                    let rehouse = |key| older.iter_mut().any(|table| settle(table, key));
+                    let rehouse = |hashed| older.iter_mut().any(|table| try_place(table, hashed));
                     newer[0].slots_mut().drain(RedisBloom, rehouse)
                 },
             );

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::memory::Supply;
+use crate::memory::ArraySource;
 use crate::persist::{Format, Value};
 use crate::{Layout, Result};
 
@@ -31,7 +31,7 @@ pub trait Chunked: Value {
     fn arrays(&self) -> Vec<ArrayInfo>;
 
     /// An empty value, and the arrays that it waits for.
-    fn from_header(header: &[u8], supply: &mut Supply) -> Result<(Self, Vec<ArrayInfo>)>;
+    fn from_header(header: &[u8], arrays: &mut ArraySource) -> Result<(Self, Vec<ArrayInfo>)>;
 
     /// Gives nothing for an array that has expired.
     fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>>;

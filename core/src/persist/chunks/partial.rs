@@ -4,7 +4,7 @@ use super::chunked::Chunked;
 use super::dump::Dump;
 use super::position::{Chunk, Position, changed, misplaced};
 use crate::error::ensure;
-use crate::memory::{Budget, Mover, Supply, charged};
+use crate::memory::{ArraySource, Budget, Defragmenter, allocated_size};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::{Error, Result};
 
@@ -55,7 +55,7 @@ pub struct Partial<T> {
 
 impl<T: Chunked> Partial<T> {
     pub fn begin(header: &[u8], budget: &dyn Budget) -> Result<Self> {
-        let (value, arrays) = T::from_header(header, &mut Supply::zeroed(budget, 0))?;
+        let (value, arrays) = T::from_header(header, &mut ArraySource::zeroed(budget, 0))?;
         Ok(Self { dump: Dump::of(&value, arrays), value, header: header.into(), received: 0 })
     }
 
@@ -119,10 +119,10 @@ impl<T: Chunked> Value for Partial<T> {
     }
 
     fn memory(&self) -> usize {
-        self.value.memory() + charged(self.header.len()) + charged(self.dump.memory())
+        self.value.memory() + allocated_size(self.header.len()) + allocated_size(self.dump.memory())
     }
 
-    fn relocate(&mut self, mover: &mut Mover) {
-        self.value.relocate(mover);
+    fn relocate(&mut self, defragmenter: &mut Defragmenter) {
+        self.value.relocate(defragmenter);
     }
 }
