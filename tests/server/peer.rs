@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use ironbloom_tests::{Command, Server, Setup, Traffic, Zipf, items, peer, repository};
+use ironbloom_tests::{Cluster, Command, Server, Setup, Traffic, Zipf, items, peer, repository};
 
 use crate::migration::{HISTORY, history};
 
@@ -78,6 +78,38 @@ fn commands_have_the_same_flags_and_categories() {
     }
 }
 
+/// The steps of docs/migration.md for a cluster.
+#[test]
+#[ignore = "needs PEER"]
+fn a_shard_switches_and_switches_back() {
+    let mut cluster = Cluster::of(theirs(), 3, 0);
+    let mut new = compatible().config("cluster-enabled yes").start();
+    let owner = cluster.owner("k");
+    let (port, id) = (cluster.nodes[owner].port, cluster.nodes[owner].ok("CLUSTER MYID"));
+    cluster.manage(&format!(
+        "add-node 127.0.0.1:{} 127.0.0.1:{port} --cluster-slave --cluster-master-id {id}",
+        new.port
+    ));
+    let known = format!("myself,slave {id}");
+    assert!(new.ok("CLUSTER NODES").to_string().contains(&known));
+    for node in &mut cluster.nodes {
+        ironbloom_tests::wait_until("every node knows the replica", || {
+            node.ok("CLUSTER NODES").to_string().contains(&format!("slave {id}"))
+        });
+    }
+    let (mut primary, mut replica) = (&mut cluster.nodes[owner], &mut new);
+    for item in ["a", "b"] {
+        primary.ok(format!("BF.ADD k {item}"));
+        replica.catch_up(primary);
+        replica.ok("CLUSTER FAILOVER");
+        std::mem::swap(&mut primary, &mut replica);
+        ironbloom_tests::wait_until("they swap", || {
+            primary.run(format!("BF.EXISTS k {item}")) == "1"
+        });
+    }
+    assert_eq!(primary.run("BF.MEXISTS k a b"), "[1 1]");
+}
+
 /// The steps of docs/migration.md.
 #[test]
 #[ignore = "needs PEER"]
@@ -92,7 +124,7 @@ fn a_switch_and_a_switch_back_under_writes() {
     for _ in 0..2 {
         new.follow(&mut old);
         write(&mut old, &mut model);
-        old.ok("FAILOVER");
+        old.ok(format!("FAILOVER TO 127.0.0.1 {}", new.port));
         ironbloom_tests::wait_until("they swap", || {
             old.info("replication", "master_link_status") == "up"
         });
