@@ -126,7 +126,9 @@ fn info_counts_keys_and_bytes_back_to_zero() {
             .map(|name| server.stat("bf", &format!("bf_{name}_{field}")))
             .sum()
     };
-    assert_eq!(total(&mut server, "keys"), server.run("DBSIZE").int());
+    wait_until("what the reload replaced is freed", || {
+        total(&mut server, "keys") == server.run("DBSIZE").int()
+    });
     assert!(total(&mut server, "bytes") > 12_000_000 && server.stat("bf", "bf_bloom_growths") > 0);
     assert_eq!(server.info("bf", "bf_ironbloom_version"), env!("CARGO_PKG_VERSION"));
 

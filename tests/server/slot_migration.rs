@@ -110,7 +110,9 @@ fn writes_during_the_migration_arrive_too() {
     if !has_atomic_migration() {
         return;
     }
-    let mut moving = Move::prepare(Setup::default());
+    // With busy IO threads, Valkey 9.1 garbles a migration under writes, even of its own types.
+    let setup = Setup::default();
+    let mut moving = Move::prepare(if setup.is_valkey() { setup.io_threads(1) } else { setup });
     moving.target().config_set("bf-max-key-bytes", "1kb").ok();
     // A slow snapshot leaves time for the writes.
     moving.source().ok("CONFIG SET rdb-key-save-delay 100000");
