@@ -7,16 +7,23 @@ use xxhash_rust::xxh3::Xxh3Default;
 use crate::memory::copied;
 use crate::{Error, Result};
 
+/// What a value is saved to.
 pub trait Sink {
+    /// A whole number.
     fn unsigned(&mut self, value: u64);
+    /// A double, bit for bit.
     fn double(&mut self, value: f64);
+    /// A string of bytes.
     fn bytes(&mut self, value: &[u8]);
 }
 
 /// The other end of a [`Sink`]. What it gives is untrusted.
 pub trait Source {
+    /// A whole number.
     fn unsigned(&mut self) -> Result<u64>;
+    /// A double, bit for bit.
     fn double(&mut self) -> Result<f64>;
+    /// A string of bytes.
     fn bytes(&mut self) -> Result<Box<[u8]>>;
 }
 
@@ -44,10 +51,14 @@ impl Sink for Digest {
     }
 }
 
+/// One field of a saved value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Field {
+    /// A whole number.
     Unsigned(u64),
+    /// A double.
     Double(f64),
+    /// A string, unless there was no memory to copy it.
     Bytes(Result<Box<[u8]>>),
 }
 

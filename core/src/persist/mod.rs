@@ -2,6 +2,7 @@
 
 pub mod chunks;
 mod fields;
+pub mod file;
 mod headers;
 mod value;
 

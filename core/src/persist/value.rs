@@ -5,7 +5,9 @@ use crate::persist::{Digest, Fields, Sink, Source};
 /// A snapshot encoding: the server's name for the type, nine characters long, and its version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
+    /// Nine characters.
     pub name: &'static str,
+    /// A loader refuses any other.
     pub version: u16,
 }
 
@@ -13,7 +15,8 @@ pub struct Format {
 ///
 /// Invariant: what `save` writes decides every later answer and change, so a loaded copy never
 /// drifts from the original.
-pub trait Value: Sized + Send + 'static {
+pub trait Value: Sized + Send + Sync + 'static {
+    /// Every format in which a value of this type may be saved.
     const FORMATS: &'static [Format];
 
     /// This value's place in `FORMATS`.
@@ -21,6 +24,7 @@ pub trait Value: Sized + Send + 'static {
         0
     }
 
+    /// Writes its fields.
     fn save(&self, sink: &mut dyn Sink);
 
     /// Checks all that it reads: a value that loads is safe to use.
@@ -29,19 +33,23 @@ pub trait Value: Sized + Send + 'static {
     /// The bytes that the value is charged, in a box of its own.
     fn memory(&self) -> usize;
 
+    /// Offers each of its allocations to be moved.
     fn relocate(&mut self, defragmenter: &mut Defragmenter);
 
+    /// Its fields, in memory.
     fn fields(&self) -> Fields {
         let mut fields = Fields::default();
         self.save(&mut fields);
         fields
     }
 
+    /// A copy, if the budget allows one.
     fn try_clone(&self, budget: &dyn Budget) -> Result<Self> {
         budget.admit(0, self.memory())?;
         Self::load(self.format(), &mut self.fields(), &crate::memory::Ceiling::FORMAT)
     }
 
+    /// A hash of all that it saves.
     fn digest(&self) -> u128 {
         let mut digest = Digest::default();
         self.save(&mut digest);

@@ -11,6 +11,7 @@ use crate::{Layout, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayId(pub(crate) u64);
 
+/// One of a value's arrays, as a dump sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArrayInfo {
     pub(crate) id: ArrayId,
@@ -24,7 +25,9 @@ pub trait Chunked: Value {
     /// How a half-loaded one is saved.
     const PARTIAL: Format;
 
+    /// Whose chunks it has.
     fn layout(&self) -> Layout;
+    /// Everything but the arrays.
     fn header(&self) -> Vec<u8>;
 
     /// The arrays that follow `header`, in order.
@@ -36,6 +39,7 @@ pub trait Chunked: Value {
     /// Gives nothing for an array that has expired.
     fn read(&self, array: ArrayId, range: Range<usize>) -> Option<Cow<'_, [u8]>>;
 
+    /// Puts some bytes of an array in their place.
     fn write(&mut self, array: ArrayId, offset: usize, bytes: &[u8]) -> Result<()>;
 
     /// Counts the writes that may have moved items from one chunk to another, if any can.

@@ -22,10 +22,12 @@ pub struct Dump {
 pub struct Step<'a> {
     /// The bytes of the arrays up to the end of this step.
     pub end: usize,
+    /// The chunk.
     pub data: Cow<'a, [u8]>,
 }
 
 impl Dump {
+    /// Call it at the same moment as the value's `header`.
     pub fn begin(value: &impl Chunked) -> Self {
         Self::of(value, value.arrays())
     }
@@ -39,6 +41,7 @@ impl Dump {
         self.arrays.iter().map(|array| array.len).sum()
     }
 
+    /// The bytes that it has allocated.
     pub fn memory(&self) -> usize {
         size_of_val(&*self.arrays)
     }

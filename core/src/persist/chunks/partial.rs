@@ -54,6 +54,7 @@ pub struct Partial<T> {
 }
 
 impl<T: Chunked> Partial<T> {
+    /// Allocates the filter that a header describes.
     pub fn begin(header: &[u8], budget: &dyn Budget) -> Result<Self> {
         let (value, arrays) = T::from_header(header, &mut ArraySource::zeroed(budget, 0))?;
         Ok(Self { dump: Dump::of(&value, arrays), value, header: header.into(), received: 0 })
@@ -83,10 +84,12 @@ impl<T: Chunked> Partial<T> {
         Ok(())
     }
 
+    /// Whether the last chunk has arrived.
     pub fn is_complete(&self) -> bool {
         self.received == self.dump.total()
     }
 
+    /// The filter, once it is complete.
     pub fn finish(self) -> T {
         self.value
     }

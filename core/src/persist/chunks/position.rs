@@ -70,6 +70,7 @@ pub(super) fn misplaced(bytes: &[u8], expected: usize) -> Error {
     ))
 }
 
+/// The error of a dump that cannot go on.
 pub fn changed() -> Error {
     Error::invalid("the filter changed while it was being dumped; dump it again from cursor 0")
 }
