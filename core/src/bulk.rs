@@ -7,6 +7,7 @@ use wide::u8x16;
 use crate::kernel::batch::BLOCK;
 use crate::{Error, Result};
 
+/// How the items are told apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framing {
     /// UTF-8 text, an item a line.
@@ -23,6 +24,7 @@ pub struct Packed<'a> {
 }
 
 impl<'a> Packed<'a> {
+    /// Checks the data against its framing.
     pub fn new(data: &'a [u8], framing: Framing) -> Result<Self> {
         match framing {
             Framing::Lines => check_text(data)?,
@@ -42,6 +44,7 @@ impl<'a> Packed<'a> {
         Records { packed: self, start: 0, scanned: 0, ends: [0; 2 * BLOCK], unread: 0..0 }
     }
 
+    /// Every item, in order. A blank line is none.
     pub fn items(self) -> impl Iterator<Item = &'a [u8]> {
         self.records().filter(|record| !record.is_empty())
     }

@@ -6,8 +6,9 @@
 
 pub use crate::kernel::batch::{BLOCK, PerItem};
 pub use crate::kernel::vector::VectorPath;
-pub use crate::memory::{ArraySource, Budget, Ceiling, Defragmenter};
-pub use crate::persist::{Field, Fields, Format, Sink, Source, Value, chunks};
+pub use crate::memory::{ArraySource, Budget, Ceiling, Defragmenter, SystemMemory};
+pub use crate::persist::{Field, Fields, Format, Sink, Source, Value, chunks, file};
+pub use crate::plain::Plain;
 
 /// The raw Bloom filter.
 pub mod bloom {

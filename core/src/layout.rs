@@ -3,13 +3,17 @@
 /// Whose hashing, sizing and encoding a filter uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Layout {
+    /// Ours, which is faster and keeps its error rate.
     Native,
+    /// RedisBloom's, bit for bit.
     RedisBloom,
 }
 
 impl Layout {
+    /// Both, in the order of their numbers.
     pub const ALL: [Self; 2] = [Self::Native, Self::RedisBloom];
 
+    /// In lower case.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Native => "native",

@@ -1,16 +1,14 @@
-//! Ironbloom's data structures. Nothing here knows about Redis.
-//!
-//! Each structure has a folder, with its specification on top of `mod.rs`. The other modules are
-//! what they share.
+#![doc = include_str!("../README.md")]
+#![deny(missing_docs)]
 
 pub mod bloom;
 pub mod count_min;
 pub mod cuckoo;
-pub mod t_digest;
-pub mod top_k;
-
 pub mod embedding;
 pub mod limits;
+#[allow(missing_docs)]
+pub mod t_digest;
+pub mod top_k;
 
 mod bulk;
 mod error;
@@ -18,6 +16,12 @@ mod kernel;
 mod layout;
 mod memory;
 mod persist;
+mod plain;
 
+pub use bloom::Bloom;
+pub use count_min::CountMin;
+pub use cuckoo::Cuckoo;
 pub use error::{Error, Result};
 pub use layout::Layout;
+pub use t_digest::TDigest;
+pub use top_k::TopK;

@@ -90,10 +90,15 @@ fn any_has<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) -> bool {
 /// One sub-filter, as `BF.DEBUG` shows it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SubFilterInfo {
+    /// The size of its bit array.
     pub bytes: usize,
+    /// The bits that an item sets.
     pub hashes: u32,
+    /// The items that it is sized for.
     pub capacity: u64,
+    /// The items that it holds.
     pub items: u64,
+    /// Its part of the error budget.
     pub error: f64,
 }
 

@@ -22,6 +22,7 @@ mod format;
 mod layout;
 mod merge;
 mod options;
+mod plain;
 pub(crate) mod raw;
 mod sizing;
 mod sub_filter;
@@ -29,3 +30,4 @@ mod window;
 
 pub use chain::SubFilterInfo;
 pub use options::{BloomOptions, MAX_ERROR, MAX_SUB_FILTERS, MAX_WINDOW_SECONDS, MIN_NATIVE_ERROR};
+pub use plain::Bloom;

@@ -1,30 +1,43 @@
 //! What a Bloom filter is created with.
 
-use crate::limits::{MAX_CAPACITY, MAX_EXPANSION};
+use std::ops::RangeInclusive;
+
+use crate::limits::{CAPACITIES, EXPANSIONS, check, check_ratio};
 use crate::{Error, Layout, Result};
 
-/// A higher rate is taken as this one.
+/// A higher error rate is taken as this one.
 pub const MAX_ERROR: f64 = 0.25;
 /// Below this, collisions of the 128-bit hash would show in the largest filters.
 pub const MIN_NATIVE_ERROR: f64 = 1e-24;
+/// A filter grows no further than this.
 pub const MAX_SUB_FILTERS: usize = 4096;
 /// Ten years.
 pub const MAX_WINDOW_SECONDS: u32 = 315_360_000;
+pub(super) const WINDOWS: RangeInclusive<u32> = 1..=MAX_WINDOW_SECONDS;
 
+/// What a Bloom filter is created with. Start from [`new`](Self::new), and change what differs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BloomOptions<'a> {
+    /// RedisBloom's is slower, and only for filters that RedisBloom must read.
     pub layout: Layout,
+    /// The chance that an absent item is reported present, however far the filter grows.
     pub error: f64,
+    /// The items that it is sized for. With a window, those that arrive in one window.
     pub capacity: u64,
     /// The next sub-filter's capacity over the last one's. 0 also means that there is no next.
     pub expansion: u16,
+    /// Refuse items when it is full, which takes a little less memory than being ready to grow.
     pub nonscaling: bool,
+    /// Find an item for this long after its latest add, and forget it by 4/3 of that.
     pub window_seconds: Option<u32>,
+    /// A secret to hash with, for items that an adversary picks. It is saved with the filter.
     pub seed: Option<&'a [u8]>,
+    /// Each sub-filter's part of the last one's error.
     pub tightening: Option<f64>,
 }
 
 impl BloomOptions<'_> {
+    /// A native filter that doubles when it is full.
     pub fn new(error: f64, capacity: u64) -> Self {
         Self {
             layout: Layout::Native,
@@ -42,27 +55,22 @@ impl BloomOptions<'_> {
         !self.nonscaling && self.expansion > 0
     }
 
-    pub(super) fn checked(mut self) -> Result<Self> {
-        let is_ratio = |value: f64| value > 0.0 && value < 1.0;
-        let in_range = is_ratio(self.error)
-            && (1..=MAX_CAPACITY).contains(&self.capacity)
-            && self.expansion <= MAX_EXPANSION
-            && self.tightening.is_none_or(is_ratio)
-            && self.window_seconds.is_none_or(|window| (1..=MAX_WINDOW_SECONDS).contains(&window));
-        let extras =
+    pub(super) fn checked(self) -> Result<Self> {
+        check_ratio("the error rate", self.error)?;
+        check("the capacity", self.capacity, CAPACITIES)?;
+        check("the expansion", self.expansion, EXPANSIONS)?;
+        self.tightening.map_or(Ok(()), |ratio| check_ratio("the tightening ratio", ratio))?;
+        self.window_seconds.map_or(Ok(()), |seconds| check("the window", seconds, WINDOWS))?;
+        let has_native_options =
             self.window_seconds.is_some() || self.seed.is_some() || self.tightening.is_some();
         match self.layout {
-            _ if !in_range => Err(Error::invalid("a parameter is out of range")),
             Layout::Native if self.error < MIN_NATIVE_ERROR => {
                 Err(Error::invalid(format!("error rate must be at least {MIN_NATIVE_ERROR:e}")))
             }
-            Layout::RedisBloom if extras => {
+            Layout::RedisBloom if has_native_options => {
                 Err(Error::invalid("WINDOW, SEED and TIGHTENING need the native layout"))
             }
-            _ => {
-                self.error = self.error.min(MAX_ERROR);
-                Ok(self)
-            }
+            _ => Ok(Self { error: self.error.min(MAX_ERROR), ..self }),
         }
     }
 }

@@ -18,9 +18,11 @@ pub type Clock<'a> = &'a dyn Fn() -> u64;
 pub struct Added {
     /// Whether anything changed. In a window, an item that was not new may have been renewed.
     pub changed: bool,
+    /// Why it stopped early, if it did.
     pub error: Option<Error>,
 }
 
+/// A [`Bloom`](crate::Bloom) filter whose caller supplies the budget and the clock.
 pub struct RawBloom(pub(super) Kind);
 
 pub(super) enum Kind {
@@ -44,6 +46,7 @@ macro_rules! any_kind {
 pub(super) use any_kind;
 
 impl RawBloom {
+    /// An empty filter.
     pub fn new(options: BloomOptions, budget: &dyn Budget) -> Result<Self> {
         let options = options.checked()?;
         let arrays = &mut ArraySource::zeroed(budget, BOXED);
@@ -116,6 +119,7 @@ impl RawBloom {
         }
     }
 
+    /// The length of its window, if it has one.
     #[inline]
     pub fn window_seconds(&self) -> Option<u32> {
         if let Kind::Window(window) = &self.0 { Some(window.seconds) } else { None }
@@ -147,6 +151,7 @@ impl RawBloom {
         any_kind!(&self.0, filter => filter.scaled_capacity(room))
     }
 
+    /// Each sub-filter, oldest first.
     pub fn sub_filters(&self) -> Vec<SubFilterInfo> {
         any_kind!(&self.0, filter => filter.sub_filters())
     }

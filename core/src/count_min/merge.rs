@@ -12,6 +12,7 @@ const MERGE_STEP: usize = 1024;
 pub struct Weighted<'a> {
     /// Nothing stands for the destination itself.
     pub sketch: Option<&'a RawCountMin>,
+    /// What its counts are multiplied by.
     pub weight: i64,
 }
 

@@ -8,6 +8,8 @@
 
 mod format;
 pub(crate) mod merge;
+mod plain;
 pub(crate) mod raw;
 
 pub use raw::dimensions;
+pub use plain::CountMin;

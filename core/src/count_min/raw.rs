@@ -7,6 +7,7 @@ use crate::memory::{ArraySource, Budget, allocated_size};
 
 pub(super) const FULL: u32 = u32::MAX;
 
+/// A [`CountMin`](crate::CountMin) sketch whose caller supplies the budget.
 pub struct RawCountMin {
     pub(super) grid: Grid<4>,
     pub(super) total: u64,
@@ -15,8 +16,11 @@ pub struct RawCountMin {
 /// What became of one increment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// It was applied, and this is the item's estimate now.
     Estimate(u32),
+    /// The estimate would have passed the largest count.
     Overflow,
+    /// The estimate would have fallen below zero.
     Underflow,
 }
 
@@ -26,8 +30,10 @@ impl Default for Outcome {
     }
 }
 
+/// What to do with an increment that is too large.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnOverflow {
+    /// Leave the counters as they are.
     Refuse,
     /// What RedisBloom does, and so what its replica must do.
     Saturate,
@@ -44,19 +50,23 @@ pub fn dimensions(error: f64, probability: f64) -> (u64, u64) {
 impl RawCountMin {
     pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
+    /// An empty sketch.
     pub fn new(width: u64, depth: u64, budget: &dyn Budget) -> Result<Self> {
         let grid = Grid::new(width, depth, &mut ArraySource::zeroed(budget, Self::BOXED))?;
         Ok(Self { grid, total: 0 })
     }
 
+    /// The counters in a row.
     pub fn width(&self) -> u32 {
         self.grid.width()
     }
 
+    /// The rows.
     pub fn depth(&self) -> u32 {
         self.grid.depth()
     }
 
+    /// The sum of all increments.
     pub fn total(&self) -> u64 {
         self.total
     }
@@ -68,6 +78,7 @@ impl RawCountMin {
         places.fold(FULL, |least, place| least.min(u32::from_le_bytes(cells[place])))
     }
 
+    /// Tells `answer`, a block at a time, each item's estimate.
     #[inline]
     pub fn query<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
         batch::answers(items, |block, counts| self.query_block(block, counts), answer);

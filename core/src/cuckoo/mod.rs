@@ -23,6 +23,7 @@ mod geometry;
 mod layout;
 mod options;
 mod placement;
+mod plain;
 pub(crate) mod raw;
 mod repeats;
 mod sizing;
@@ -32,3 +33,4 @@ pub(crate) mod tables;
 
 pub use options::{CuckooOptions, MAX_ERROR, MAX_TABLES, MIN_ERROR};
 pub use tables::CuckooInfo;
+pub use plain::Cuckoo;

@@ -8,6 +8,7 @@ use crate::kernel::batch;
 use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::{Error, Layout, Result};
 
+/// A [`Cuckoo`](crate::Cuckoo) filter whose caller supplies the limits.
 pub struct RawCuckoo(pub(super) Kind);
 
 pub(super) enum Kind {
@@ -29,6 +30,7 @@ pub(super) use any_kind;
 const _: () = assert!(allocated_size(size_of::<RawCuckoo>()) == BOXED);
 
 impl RawCuckoo {
+    /// An empty filter.
     pub fn new(options: CuckooOptions, budget: &dyn Budget) -> Result<Self> {
         options.check()?;
         let arrays = &mut ArraySource::zeroed(budget, BOXED);
@@ -86,6 +88,7 @@ impl RawCuckoo {
         }
     }
 
+    /// Its parameters and counts.
     #[inline]
     pub fn info(&self) -> CuckooInfo {
         any_kind!(&self.0, filter => filter.info())

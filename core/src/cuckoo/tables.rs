@@ -24,29 +24,40 @@ pub struct AddOptions<'a> {
     pub most_tables: usize,
     /// Whether another filter has taken these items already. Refusing one would then lose it.
     pub is_replayed: &'a dyn Fn() -> bool,
+    /// What growth may take.
     pub budget: &'a dyn Budget,
 }
 
 /// What became of one item of a batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Outcome {
+    /// A copy went in.
     #[default]
     Added,
+    /// It seemed to be there, and was skipped.
     Present,
+    /// There was no room.
     Refused,
 }
 
+/// A cuckoo filter's parameters and counts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CuckooInfo {
     /// Of the first table.
     pub buckets: u64,
+    /// One, and one more for each time that it grew.
     pub tables: usize,
+    /// The copies that it holds.
     pub items: u64,
     /// Since the last compaction.
     pub deletes: u64,
+    /// The slots of a bucket.
     pub bucket_size: u8,
+    /// The next table's size over the last one's, or 0.
     pub expansion: u16,
+    /// The most fingerprints that are moved to make room for one.
     pub max_iterations: u16,
+    /// The rate that was asked for. RedisBloom's layout promises none.
     pub error: Option<f64>,
 }
 

@@ -3,27 +3,32 @@
 //! A kernel is plain Rust, written once. [`dispatch`] compiles it for each instruction set, so
 //! every path computes the same bits.
 
-#![allow(unsafe_code)]
-
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg(target_arch = "x86_64")]
+use pulp::x86::{V3, V4};
+
+/// A set of instructions that the kernels are compiled for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub enum VectorPath {
     /// The target's baseline: SSE2 on x86-64, NEON on aarch64.
     Portable,
+    /// x86-64-v3.
     Avx2,
+    /// x86-64-v4.
     Avx512,
 }
 
-/// Invariant: only ever holds a path that this processor supports.
-static ACTIVE: AtomicU8 = AtomicU8::new(VectorPath::Portable as u8);
+/// The best path that may be taken, if the processor has it.
+static HIGHEST: AtomicU8 = AtomicU8::new(VectorPath::Avx512 as u8);
 
 impl VectorPath {
     /// From slowest to fastest.
     pub const ALL: [Self; 3] = [Self::Portable, Self::Avx2, Self::Avx512];
 
+    /// In lower case.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Portable => "portable",
@@ -32,56 +37,38 @@ impl VectorPath {
         }
     }
 
+    /// The fastest that this processor has.
     pub fn best() -> Self {
         Self::ALL.into_iter().rfind(|path| path.is_supported()).unwrap_or(Self::Portable)
     }
 
+    /// The one in use, which is the best unless another was activated.
     pub fn active() -> Self {
-        Self::ALL[usize::from(ACTIVE.load(Relaxed))]
+        Self::best().min(Self::ALL[usize::from(HIGHEST.load(Relaxed))])
     }
 
-    /// Makes this the path of the whole process, if the processor supports it.
+    /// Makes this the path of the whole process, if the processor has it. That is only of use for
+    /// testing and timing the slower ones.
     pub fn activate(self) -> bool {
-        let supported = self.is_supported();
-        if supported {
-            ACTIVE.store(self as u8, Relaxed);
+        let is_supported = self.is_supported();
+        if is_supported {
+            HIGHEST.store(self as u8, Relaxed);
         }
-        supported
+        is_supported
     }
 
+    /// Whether this processor has it.
     pub fn is_supported(self) -> bool {
         match self {
             Self::Portable => true,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2 => x86::avx2::is_supported(),
+            Self::Avx2 => V3::is_available(),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => x86::avx512::is_supported(),
+            Self::Avx512 => V4::is_available(),
             #[cfg(not(target_arch = "x86_64"))]
             _ => false,
         }
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    /// One list serves the detection and the compilation, so they cannot disagree.
-    macro_rules! path {
-        ($name:ident: $($feature:tt)*) => {
-            pub mod $name {
-                pub fn is_supported() -> bool {
-                    $(is_x86_feature_detected!($feature))&&*
-                }
-
-                $(#[target_feature(enable = $feature)])*
-                pub fn run<R>(kernel: impl FnOnce() -> R) -> R {
-                    kernel()
-                }
-            }
-        };
-    }
-
-    path!(avx2: "avx2" "bmi1" "bmi2" "lzcnt" "popcnt");
-    path!(avx512: "avx512f" "avx512bw" "avx512dq" "avx512vl" "bmi1" "bmi2" "lzcnt" "popcnt");
 }
 
 /// Runs `kernel` on the active path. Only code that is inlined into it is compiled for that path,
@@ -93,13 +80,19 @@ pub(crate) fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
         kernel()
     }
 
-    match VectorPath::active() {
-        // SAFETY: `activate` found every feature that this path enables.
-        #[cfg(target_arch = "x86_64")]
-        VectorPath::Avx512 => unsafe { x86::avx512::run(kernel) },
-        // SAFETY: as above.
-        #[cfg(target_arch = "x86_64")]
-        VectorPath::Avx2 => unsafe { x86::avx2::run(kernel) },
-        _ => portable(kernel),
+    #[cfg(target_arch = "x86_64")]
+    {
+        let highest = HIGHEST.load(Relaxed);
+        if highest >= VectorPath::Avx512 as u8
+            && let Some(avx512) = V4::try_new()
+        {
+            return avx512.vectorize(kernel);
+        }
+        if highest >= VectorPath::Avx2 as u8
+            && let Some(avx2) = V3::try_new()
+        {
+            return avx2.vectorize(kernel);
+        }
     }
+    portable(kernel)
 }

@@ -8,17 +8,22 @@ pub const MAX_VALUE_BYTES: usize = 1 << 43;
 /// The most bytes that a value may hold, and the name of what says so.
 #[derive(Clone, Copy, Debug)]
 pub struct Ceiling {
+    /// The limit.
     pub bytes: usize,
+    /// Its name, for an error.
     pub limit: &'static str,
 }
 
 impl Ceiling {
+    /// What no value may pass, whatever else allows it.
     pub const FORMAT: Self = Self { bytes: MAX_VALUE_BYTES, limit: "the format" };
 
+    /// The lower of this ceiling and another.
     pub fn lowered_to(self, bytes: usize, limit: &'static str) -> Self {
         if bytes < self.bytes { Self { bytes, limit } } else { self }
     }
 
+    /// Fails if `needed` bytes are too many.
     pub fn check(self, needed: usize) -> Result<()> {
         if needed <= self.bytes {
             return Ok(());
@@ -27,6 +32,7 @@ impl Ceiling {
     }
 }
 
+/// What a structure asks before it allocates.
 pub trait Budget {
     /// How large a value that now holds `held` bytes may become.
     fn ceiling(&self, held: usize) -> Ceiling;
@@ -40,5 +46,27 @@ pub trait Budget {
 impl Budget for Ceiling {
     fn ceiling(&self, _held: usize) -> Ceiling {
         *self
+    }
+}
+
+/// The budget of an application's own structures: whatever the system will give.
+pub struct SystemMemory;
+
+impl Budget for SystemMemory {
+    fn ceiling(&self, _held: usize) -> Ceiling {
+        Ceiling::FORMAT
+    }
+
+    /// An array comes in segments, and the system would promise any number of those. Asked for all
+    /// of it at once, it refuses what it could never provide.
+    fn admit(&self, held: usize, more: usize) -> Result<()> {
+        const WORTH_ASKING: usize = 64 << 20;
+        Ceiling::FORMAT.admit(held, more)?;
+        if more >= WORTH_ASKING {
+            let mut trial = Vec::<u8>::new();
+            trial.try_reserve_exact(more).map_err(|_| Error::OutOfMemory)?;
+            std::hint::black_box(&trial);
+        }
+        Ok(())
     }
 }

@@ -42,6 +42,7 @@ impl<'a> Defragmenter<'a> {
         *vec = unsafe { Vec::from_raw_parts(start, len, capacity) };
     }
 
+    /// Offers a box, and gives it back at its new address or its old one.
     pub fn boxed<T>(&mut self, value: Box<T>) -> Box<T> {
         let start = self.offer(Box::into_raw(value), size_of::<T>());
         // SAFETY: by the contract of `new`, `start` is the box's allocation or its equal.

@@ -35,6 +35,8 @@ const SPLIT: u64 = 1 << 63;
 
 // SAFETY: it owns its memory, as a box does.
 unsafe impl Send for Segments {}
+// SAFETY: its bytes are only written through `&mut self`.
+unsafe impl Sync for Segments {}
 
 /// The length of each segment of an array of `len` bytes. Saved data depends on this rule.
 #[inline(always)]

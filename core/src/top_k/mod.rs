@@ -23,6 +23,8 @@ mod decay;
 mod format;
 mod list;
 mod options;
+mod plain;
 pub(crate) mod raw;
 
 pub use options::{MAX_K, TopKOptions};
+pub use plain::TopK;

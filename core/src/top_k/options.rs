@@ -2,13 +2,19 @@
 
 use crate::{Error, Result};
 
+/// The longest list.
 pub const MAX_K: u32 = 10_000_000;
 
+/// What a Top-K sketch is created with.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TopKOptions {
+    /// The items on its list.
     pub k: u32,
+    /// The cells in a row.
     pub width: u64,
+    /// The rows.
     pub depth: u64,
+    /// How much a higher count resists being worn down. Above 0, and at most 1.
     pub decay: f64,
 }
 

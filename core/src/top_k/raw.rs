@@ -12,6 +12,7 @@ use crate::persist::Value;
 /// The item that an add pushed off the list, if any.
 pub type Expelled<'a> = Option<&'a [u8]>;
 
+/// A [`TopK`](crate::TopK) sketch whose caller supplies the budget.
 pub struct RawTopK {
     pub(super) grid: Grid<8>,
     pub(super) decay: Decay,
@@ -34,6 +35,7 @@ fn pack(fingerprint: u32, count: u32) -> [u8; 8] {
 impl RawTopK {
     pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
+    /// An empty sketch.
     pub fn new(options: TopKOptions, budget: &dyn Budget) -> Result<Self> {
         let TopKOptions { k, width, depth, decay } = check(options)?;
         let arrays = &mut ArraySource::zeroed(budget, Self::BOXED);
@@ -42,6 +44,7 @@ impl RawTopK {
         Ok(Self { grid, decay: Decay::new(decay), random: Random(0), list: List::new(k)? })
     }
 
+    /// What it was created with.
     pub fn options(&self) -> TopKOptions {
         let (width, depth) = (self.grid.width().into(), self.grid.depth().into());
         TopKOptions { k: self.list.k(), width, depth, decay: self.decay.rate() }

@@ -10,6 +10,7 @@ mod cuckoo;
 mod decoding;
 mod dumps;
 mod merge;
+mod plain;
 mod t_digest;
 mod top_k;
 mod window;

@@ -1,0 +1,126 @@
+//! What the five plain types share.
+
+use arrayvec::ArrayVec;
+
+use crate::kernel::batch::BLOCK;
+
+/// One block's worth of items, or of answers.
+pub(crate) type Block<T> = ArrayVec<T, BLOCK>;
+
+/// Holds items a block at a time, so that a stream of any length takes constant memory.
+pub(crate) fn in_blocks<T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = Block<T>> {
+    let mut items = items.into_iter().fuse();
+    std::iter::from_fn(move || {
+        let block: Block<T> = items.by_ref().take(BLOCK).collect();
+        (!block.is_empty()).then_some(block)
+    })
+}
+
+pub(crate) fn bytes_of<T: AsRef<[u8]>>(block: &[T]) -> impl Iterator<Item = &[u8]> {
+    block.iter().map(AsRef::as_ref)
+}
+
+/// Answers a stream lazily. `ask` puts the answers to each block in the room that it is given.
+pub(crate) fn answering<T, A>(
+    items: impl IntoIterator<Item = T>,
+    ask: impl Fn(&[T], &mut Block<A>),
+) -> impl Iterator<Item = A> {
+    in_blocks(items).flat_map(move |block| {
+        let mut answers = Block::new();
+        ask(&block, &mut answers);
+        answers
+    })
+}
+
+/// Gives a plain type, which wraps a raw one, its files, its size and its copies. They are
+/// inherent methods, so that nobody has to import a trait to call them.
+macro_rules! plain_type {
+    ($plain:ident wraps $raw:ident) => {
+        impl $plain {
+            /// The structure as a file, which is versioned and checksummed.
+            pub fn to_bytes(&self) -> Vec<u8> {
+                let mut bytes = Vec::with_capacity(self.memory());
+                self.write_to(&mut bytes).expect("a vector takes any bytes");
+                bytes
+            }
+
+            /// Opens what [`to_bytes`](Self::to_bytes) or [`write_to`](Self::write_to) gave.
+            ///
+            /// # Errors
+            ///
+            /// If the bytes are cut short or damaged, or hold another kind of structure.
+            pub fn from_bytes(bytes: &[u8]) -> $crate::Result<Self> {
+                Self::read_from(bytes)
+            }
+
+            /// Writes the same file without a second copy in memory.
+            ///
+            /// # Errors
+            ///
+            /// If `output` fails.
+            pub fn write_to(&self, output: impl std::io::Write) -> $crate::Result<()> {
+                $crate::persist::file::write_file(&self.0, output)
+            }
+
+            /// Reads a file to its end, without a second copy in memory.
+            ///
+            /// # Errors
+            ///
+            /// As [`from_bytes`](Self::from_bytes), or if `input` fails.
+            pub fn read_from(input: impl std::io::Read) -> $crate::Result<Self> {
+                $crate::persist::file::read_file(input, &$crate::memory::SystemMemory).map(Self)
+            }
+
+            /// The bytes of memory that it takes.
+            pub fn memory(&self) -> usize {
+                $crate::persist::Value::memory(&self.0)
+            }
+        }
+
+        impl Clone for $plain {
+            fn clone(&self) -> Self {
+                let copy = $crate::persist::Value::try_clone(&self.0, &$crate::memory::SystemMemory);
+                Self(copy.expect("the memory for a copy"))
+            }
+        }
+
+        impl std::fmt::Debug for $plain {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                let mut out = out.debug_struct(stringify!($plain));
+                out.field("memory", &self.memory()).finish_non_exhaustive()
+            }
+        }
+
+        impl $crate::plain::Plain for $plain {
+            type Raw = $raw;
+
+            fn from_raw(raw: $raw) -> Self {
+                Self(raw)
+            }
+
+            fn into_raw(self) -> $raw {
+                self.0
+            }
+
+            fn as_raw(&self) -> &$raw {
+                &self.0
+            }
+        }
+    };
+}
+pub(crate) use plain_type;
+
+/// A type that applications use, and the raw structure inside it.
+pub trait Plain: Send + Sync {
+    /// The raw structure.
+    type Raw: crate::persist::Value;
+
+    /// Wraps it.
+    fn from_raw(raw: Self::Raw) -> Self;
+
+    /// Unwraps it.
+    fn into_raw(self) -> Self::Raw;
+
+    /// Lends it.
+    fn as_raw(&self) -> &Self::Raw;
+}
