@@ -16,7 +16,11 @@ pub(crate) const EXPANSIONS: RangeInclusive<u16> = 0..=MAX_EXPANSION;
 
 /// Holds a caller's parameter to its range.
 #[inline]
-pub(crate) fn check<T: PartialOrd + Display>(name: &str, value: T, range: RangeInclusive<T>) -> Result<()> {
+pub(crate) fn check<T: PartialOrd + Display>(
+    name: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<()> {
     if range.contains(&value) {
         return Ok(());
     }

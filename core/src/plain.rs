@@ -79,7 +79,8 @@ macro_rules! plain_type {
 
         impl Clone for $plain {
             fn clone(&self) -> Self {
-                let copy = $crate::persist::Value::try_clone(&self.0, &$crate::memory::SystemMemory);
+                let copy =
+                    $crate::persist::Value::try_clone(&self.0, &$crate::memory::SystemMemory);
                 Self(copy.expect("the memory for a copy"))
             }
         }

@@ -6,16 +6,19 @@
 //!
 //! Invariant: bits are only ever set, so an added item is always found.
 //!
+//! [`Bloom`] has an example. Inside, a call goes down this list:
+//!
 //! | Module       | Job |
 //! |--------------|-----|
+//! | `plain`      | The calls that applications make |
+//! | `raw`        | A filter of any kind |
+//! | `window`     | Native chains in rotation, so that items expire |
 //! | `chain`      | Lookups, adds and growth, for any layout |
 //! | `sub_filter` | The loops that probe one sub-filter, for any layout |
-//! | `native`     | Our layout: a few cache lines an item |
-//! | `sizing`     | Its error model, and the size that a rate needs |
-//! | `redisbloom` | RedisBloom's layout and encoding |
-//! | `window`     | Native chains in rotation, so that items expire |
-//! | `merge`      | The union of native filters |
-//! | `encoding`   | The native header, and which encoding a filter takes |
+//! | `layout`     | Where an item's bits are: ours, in a few cache lines, and RedisBloom's |
+//!
+//! Beside them, `sizing` has the error model, `merge` the union of filters, and `format` their
+//! stored forms.
 
 mod chain;
 mod format;

@@ -81,7 +81,10 @@ impl Bloom {
     /// # Errors
     ///
     /// At the first item that has no room. Those before it stay in the filter.
-    pub fn insert_many(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<Vec<bool>> {
+    pub fn insert_many(
+        &mut self,
+        items: impl IntoIterator<Item: AsRef<[u8]>>,
+    ) -> Result<Vec<bool>> {
         let mut are_new = Vec::new();
         for block in in_blocks(items) {
             self.insert_block(&block, |answers| are_new.extend_from_slice(answers))?;
@@ -105,7 +108,11 @@ impl Bloom {
     }
 
     #[inline]
-    fn insert_block(&mut self, block: &[impl AsRef<[u8]>], answer: impl FnMut(&[bool])) -> Result<()> {
+    fn insert_block(
+        &mut self,
+        block: &[impl AsRef<[u8]>],
+        answer: impl FnMut(&[bool]),
+    ) -> Result<()> {
         if self.0.window_seconds().is_some() {
             self.0.rotate(now(), &SystemMemory)?;
         }
@@ -135,7 +142,9 @@ impl Bloom {
         items: impl IntoIterator<Item = T>,
     ) -> impl Iterator<Item = bool> {
         answering(items, |block, found| {
-            self.0.may_contain(bytes_of(block), &now, |answers| found.extend(answers.iter().copied()));
+            self.0.may_contain(bytes_of(block), &now, |answers| {
+                found.extend(answers.iter().copied())
+            });
         })
     }
 

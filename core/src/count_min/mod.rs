@@ -5,11 +5,13 @@
 //!
 //! Invariant: an estimate is never below the true count. So a counter never wraps, and one that
 //! is full stays full, since it no longer says how much it holds.
+//!
+//! [`CountMin`] has an example.
 
 mod format;
 pub(crate) mod merge;
 mod plain;
 pub(crate) mod raw;
 
-pub use raw::dimensions;
 pub use plain::CountMin;
+pub use raw::dimensions;

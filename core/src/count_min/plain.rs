@@ -78,7 +78,10 @@ impl CountMin {
     /// # Errors
     ///
     /// If a pair is refused. All the others are still counted.
-    pub fn increment_all<T: AsRef<[u8]>>(&mut self, pairs: impl IntoIterator<Item = (T, i64)>) -> Result<()> {
+    pub fn increment_all<T: AsRef<[u8]>>(
+        &mut self,
+        pairs: impl IntoIterator<Item = (T, i64)>,
+    ) -> Result<()> {
         let mut outcome = Ok(());
         for block in in_blocks(pairs) {
             outcome = outcome.and(self.increment_block(&block).map(drop));
@@ -115,7 +118,10 @@ impl CountMin {
     }
 
     /// The same for a stream of any length. It reads up to 128 items ahead of its answers.
-    pub fn count_each<T: AsRef<[u8]>>(&self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = u32> {
+    pub fn count_each<T: AsRef<[u8]>>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+    ) -> impl Iterator<Item = u32> {
         answering(items, |block, counts| {
             self.0.query(bytes_of(block), |estimates| counts.extend(estimates.iter().copied()));
         })

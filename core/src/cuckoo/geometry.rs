@@ -1,28 +1,46 @@
 //! A table's dimensions: buckets of packed slots, lowest bit first, where 0 is an empty slot.
-//!
-//! A place is the bit offset of a slot.
 
 use crate::kernel::divisor::Divisor;
 
 /// A slot starts at any bit of a byte, and is read in one word.
 pub(super) const MAX_WIDTH: u8 = 56;
 
+/// What a slot holds of an item.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Fingerprint(pub u64);
+
+impl Fingerprint {
+    /// No item has this one.
+    pub const EMPTY: Self = Self(0);
+}
+
+/// A bucket's position in its table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Bucket(pub u64);
+
+/// Where a slot begins, in bits from the start of its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct SlotOffset(pub u64);
+
+/// What leads from one of an item's buckets to the other. It follows from the fingerprint.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Link(pub u64);
+
 /// An item's hash, with all that does not depend on the table worked out.
 #[derive(Clone, Copy, Default)]
 pub(super) struct HashedItem {
     /// Its first bucket is this, modulo a table's buckets.
     pub index: u64,
-    /// Its fingerprint is as many of the low bits as a table's slots have. It is never 0.
-    pub fingerprint: u64,
-    /// What leads from one of its buckets to the other.
-    pub link: u64,
+    /// A table keeps as many of the low bits as its slots have.
+    pub fingerprint: Fingerprint,
+    pub link: Link,
 }
 
 /// An item as one table sees it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Probe {
-    pub fingerprint: u64,
-    pub buckets: [u64; 2],
+    pub fingerprint: Fingerprint,
+    pub buckets: [Bucket; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -62,12 +80,14 @@ impl Geometry {
     }
 
     #[inline(always)]
-    pub fn place(&self, bucket: u64, slot: u8) -> u64 {
-        bucket * u64::from(self.bucket_bits) + u64::from(slot) * u64::from(self.width)
+    pub fn offset(&self, bucket: Bucket, slot: u8) -> SlotOffset {
+        debug_assert!(bucket.0 < self.buckets.get() && slot < self.bucket_size);
+        SlotOffset(bucket.0 * u64::from(self.bucket_bits) + u64::from(slot) * u64::from(self.width))
     }
 
+    /// As many of the low bits as a slot has.
     #[inline(always)]
-    pub fn low_bits(&self, bits: u64) -> u64 {
-        bits & ((1 << self.width) - 1)
+    pub fn fingerprint_in(&self, bits: u64) -> Fingerprint {
+        Fingerprint(bits & ((1 << self.width) - 1))
     }
 }

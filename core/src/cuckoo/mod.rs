@@ -8,15 +8,19 @@
 //! the newest match. If that slot was another item's, the other item matches the slot that the
 //! deleted one left in the same or an older table. So a delete never loses another item.
 //!
-//! | Module       | Job |
-//! |--------------|-----|
-//! | `table`      | One table's array and dimensions |
-//! | `slots`      | Searching slots of any width, and eviction |
-//! | `filter`     | Lookups, adds, deletes and growth over the tables, for any layout |
-//! | `native`     | Our layout: sized for an error rate, with exact counts for repeated items |
-//! | `repeats`    | Those counts |
-//! | `redisbloom` | RedisBloom's layout and encoding |
-//! | `encoding`   | The native header, and which encoding a filter takes |
+//! [`Cuckoo`] has an example. Inside, a call goes down this list:
+//!
+//! | Module      | Job |
+//! |-------------|-----|
+//! | `plain`     | The calls that applications make |
+//! | `raw`       | A filter of either layout |
+//! | `tables`    | Lookups, adds, deletes and growth over the tables, for any layout |
+//! | `layout`    | Ours, which is sized for an error rate, and RedisBloom's |
+//! | `placement` | Eviction, and moving fingerprints to older tables |
+//! | `slots`     | Searching slots of any width |
+//!
+//! Beside them, `table` and `geometry` describe one table, `sizing` chooses its size, `repeats`
+//! counts the copies that it does not hold, and `format` stores it all.
 
 mod format;
 mod geometry;
@@ -32,5 +36,5 @@ mod table;
 pub(crate) mod tables;
 
 pub use options::{CuckooOptions, MAX_ERROR, MAX_TABLES, MIN_ERROR};
-pub use tables::CuckooInfo;
 pub use plain::Cuckoo;
+pub use tables::CuckooInfo;

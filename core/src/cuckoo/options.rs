@@ -30,7 +30,14 @@ pub struct CuckooOptions {
 impl CuckooOptions {
     /// Leaves all else to the layout.
     pub fn new(layout: Layout, capacity: u64) -> Self {
-        Self { layout, capacity, bucket_size: None, max_iterations: None, expansion: None, error: None }
+        Self {
+            layout,
+            capacity,
+            bucket_size: None,
+            max_iterations: None,
+            expansion: None,
+            error: None,
+        }
     }
 
     pub(super) fn check(&self) -> Result<()> {

@@ -84,8 +84,12 @@ impl Cuckoo {
         if_absent: bool,
         answer: impl FnMut(&[Outcome]),
     ) -> Result<()> {
-        let options =
-            AddOptions { if_absent, most_tables: MAX_TABLES, is_replayed: &|| false, budget: &SystemMemory };
+        let options = AddOptions {
+            if_absent,
+            most_tables: MAX_TABLES,
+            is_replayed: &|| false,
+            budget: &SystemMemory,
+        };
         self.0.add(bytes_of(block), options, answer).map_or(Ok(()), Err)
     }
 

@@ -3,15 +3,16 @@
 use std::hint::select_unpredictable;
 use std::ops::Deref;
 
-use super::geometry::{Geometry, Probe};
+use super::geometry::{Bucket, Fingerprint, Geometry, Probe, SlotOffset};
 use crate::memory::View;
 
-const NOWHERE: u64 = u64::MAX;
+/// After every slot, so that the least of several finds is the first.
+const NOWHERE: SlotOffset = SlotOffset(u64::MAX);
 
 /// As many slots of a bucket as one word holds.
 #[derive(Clone, Copy)]
 struct Word {
-    place: u64,
+    offset: SlotOffset,
     bits: u64,
     ones: u64,
     tops: u64,
@@ -23,17 +24,18 @@ struct Word {
 impl Word {
     /// The top bit of each slot that holds `fingerprint`.
     #[inline(always)]
-    fn matches(self, fingerprint: u64) -> u64 {
+    fn matches(self, fingerprint: Fingerprint) -> u64 {
         let (rest, differing) =
-            (self.tops - self.ones, self.bits ^ fingerprint.wrapping_mul(self.ones));
+            (self.tops - self.ones, self.bits ^ fingerprint.0.wrapping_mul(self.ones));
         !(((differing & rest) + rest) | differing) & self.inside
     }
 
     #[inline(always)]
-    fn first(self, fingerprint: u64) -> u64 {
+    fn first(self, fingerprint: Fingerprint) -> SlotOffset {
         let matches = self.matches(fingerprint);
-        let place = self.place + u64::from(matches.trailing_zeros()) + 1 - u64::from(self.width);
-        select_unpredictable(matches == 0, NOWHERE, place)
+        let top_bit = self.offset.0 + u64::from(matches.trailing_zeros());
+        let offset = SlotOffset(top_bit + 1 - u64::from(self.width));
+        select_unpredictable(matches == 0, NOWHERE, offset)
     }
 }
 
@@ -41,7 +43,7 @@ impl Word {
 pub(super) struct Survey {
     pub copies: u32,
     pub empty: u32,
-    pub first_empty: u64,
+    pub first_empty: SlotOffset,
 }
 
 /// A table's slots. It is a copy of all that a loop needs, which so stays in registers.
@@ -62,18 +64,18 @@ impl<const WRITES: bool> Deref for Slots<'_, WRITES> {
 
 impl<const WRITES: bool> Slots<'_, WRITES> {
     #[inline(always)]
-    fn bits_from(self, place: u64) -> u64 {
-        self.view.word((place / 8) as usize) >> (place % 8)
+    fn bits_from(self, offset: SlotOffset) -> u64 {
+        self.view.word((offset.0 / 8) as usize) >> (offset.0 % 8)
     }
 
     #[inline(always)]
-    pub fn get(self, place: u64) -> u64 {
-        self.low_bits(self.bits_from(place))
+    pub fn get(self, offset: SlotOffset) -> Fingerprint {
+        self.fingerprint_in(self.bits_from(offset))
     }
 
     #[inline(always)]
-    pub fn prefetch(self, bucket: u64) {
-        self.view.prefetch_word((self.place(bucket, 0) / 8) as usize);
+    pub fn prefetch(self, bucket: Bucket) {
+        self.view.prefetch_word((self.offset(bucket, 0).0 / 8) as usize);
     }
 
     #[inline(always)]
@@ -84,22 +86,22 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
 
     /// Folds over a bucket's words.
     #[inline(always)]
-    fn scan<T>(self, bucket: u64, start: T, each: impl Fn(T, Word) -> T) -> T {
-        let (first, Geometry { ones, tops, width, .. }) = (self.place(bucket, 0), self.geometry);
+    fn scan<T>(self, bucket: Bucket, start: T, each: impl Fn(T, Word) -> T) -> T {
+        let (first, Geometry { ones, tops, width, .. }) = (self.offset(bucket, 0), self.geometry);
         let word =
-            Word { place: first, bits: self.bits_from(first), ones, tops, inside: tops, width };
+            Word { offset: first, bits: self.bits_from(first), ones, tops, inside: tops, width };
         let (mut result, mut done) = (each(start, word), self.word_bits);
         while done < self.bucket_bits {
-            let (place, left) = (first + u64::from(done), self.bucket_bits - done);
+            let (offset, left) = (SlotOffset(first.0 + u64::from(done)), self.bucket_bits - done);
             let inside = tops & u64::MAX >> (64 - left.min(64));
-            result = each(result, Word { place, bits: self.bits_from(place), inside, ..word });
+            result = each(result, Word { offset, bits: self.bits_from(offset), inside, ..word });
             done += self.word_bits;
         }
         result
     }
 
     #[inline(always)]
-    pub fn count(self, bucket: u64, fingerprint: u64) -> u32 {
+    pub fn count(self, bucket: Bucket, fingerprint: Fingerprint) -> u32 {
         self.scan(bucket, 0, |count, word| count + word.matches(fingerprint).count_ones())
     }
 
@@ -116,50 +118,54 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
 
     /// All that an add needs to know of a bucket, from one reading.
     #[inline(always)]
-    pub fn survey(self, bucket: u64, fingerprint: u64) -> Survey {
+    pub fn survey(self, bucket: Bucket, fingerprint: Fingerprint) -> Survey {
         self.scan(
             bucket,
             Survey { copies: 0, empty: 0, first_empty: NOWHERE },
             #[inline(always)]
             |survey, word| Survey {
                 copies: survey.copies + word.matches(fingerprint).count_ones(),
-                empty: survey.empty + word.matches(0).count_ones(),
-                first_empty: survey.first_empty.min(word.first(0)),
+                empty: survey.empty + word.matches(Fingerprint::EMPTY).count_ones(),
+                first_empty: survey.first_empty.min(word.first(Fingerprint::EMPTY)),
             },
         )
     }
 
-    /// The first place in a bucket that holds `fingerprint`, or `NOWHERE`.
+    /// The first slot in a bucket that holds `fingerprint`, or `NOWHERE`.
     #[inline(always)]
-    fn first(self, bucket: u64, fingerprint: u64) -> u64 {
+    fn first(self, bucket: Bucket, fingerprint: Fingerprint) -> SlotOffset {
         self.scan(bucket, NOWHERE, |found, word| found.min(word.first(fingerprint)))
     }
 
     #[inline(always)]
-    pub fn find(self, bucket: u64, fingerprint: u64) -> Option<u64> {
-        Some(self.first(bucket, fingerprint)).filter(|&place| place != NOWHERE)
+    pub fn find(self, bucket: Bucket, fingerprint: Fingerprint) -> Option<SlotOffset> {
+        Some(self.first(bucket, fingerprint)).filter(|&offset| offset != NOWHERE)
     }
 
-    /// The first place that holds `fingerprint` in the first bucket, or else in the second.
+    /// The first slot that holds `fingerprint` in the first bucket, or else in the second.
     #[inline(always)]
-    pub fn find_either(self, [first, second]: [u64; 2], fingerprint: u64) -> Option<u64> {
+    pub fn find_either(
+        self,
+        [first, second]: [Bucket; 2],
+        fingerprint: Fingerprint,
+    ) -> Option<SlotOffset> {
         let (first, second) = (self.first(first, fingerprint), self.first(second, fingerprint));
         Some(select_unpredictable(first == NOWHERE, second, first))
-            .filter(|&place| place != NOWHERE)
+            .filter(|&offset| offset != NOWHERE)
     }
 }
 
 impl Slots<'_, true> {
     /// Fills an empty slot with `fingerprint`, or clears one that holds it.
     #[inline(always)]
-    pub fn flip(self, place: u64, fingerprint: u64) {
-        self.view.flip((place / 8) as usize, fingerprint << (place % 8));
+    pub fn flip(self, offset: SlotOffset, fingerprint: Fingerprint) {
+        self.view.flip((offset.0 / 8) as usize, fingerprint.0 << (offset.0 % 8));
     }
 
     /// Puts the fingerprint in an empty slot of its buckets, if there is one.
     #[inline(always)]
     pub fn try_place(self, probe: Probe) -> bool {
-        self.find_either(probe.buckets, 0)
+        self.find_either(probe.buckets, Fingerprint::EMPTY)
             .map(|empty| self.flip(empty, probe.fingerprint))
             .is_some()
     }
@@ -181,19 +187,19 @@ mod tests {
             let mut array =
                 ArraySource::zeroed(&Ceiling::FORMAT, 0).segments(geometry.bytes()).unwrap();
             let slots = Slots { geometry, view: array.view_mut() };
-            let fingerprints = [0, 1, 1 << (width - 1), (1 << width) - 1];
-            let model: Vec<u64> =
+            let fingerprints = [0, 1, 1 << (width - 1), (1 << width) - 1].map(Fingerprint);
+            let model: Vec<_> =
                 (0..slots.slot_count()).map(|_| fingerprints[random.usize(..4)]).collect();
-            (0..)
-                .zip(&model)
-                .for_each(|(slot, &fingerprint)| slots.flip(slot * u64::from(width), fingerprint));
-            for (bucket, contents) in (0..).zip(model.chunks(size.into())) {
+            (0..).zip(&model).for_each(|(slot, &fingerprint)| {
+                slots.flip(SlotOffset(slot * u64::from(width)), fingerprint)
+            });
+            for (bucket, contents) in (0..).map(Bucket).zip(model.chunks(size.into())) {
                 for fingerprint in fingerprints {
                     let first = contents.iter().position(|&slot| slot == fingerprint);
                     let count = contents.iter().filter(|&&slot| slot == fingerprint).count();
                     assert_eq!(
                         slots.find(bucket, fingerprint),
-                        first.map(|s| slots.place(bucket, s as u8))
+                        first.map(|s| slots.offset(bucket, s as u8))
                     );
                     assert_eq!(slots.count(bucket, fingerprint) as usize, count);
                 }

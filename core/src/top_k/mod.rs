@@ -15,9 +15,11 @@
 //!
 //! | Module     | Job |
 //! |------------|-----|
+//! | `plain`    | The calls that applications make. [`TopK`] has an example |
+//! | `raw`      | Counting in the cells |
 //! | `decay`    | The draws that wear a count down |
 //! | `list`     | The k leaders: a heap with an index |
-//! | `encoding` | RedisBloom's snapshot format |
+//! | `format`   | RedisBloom's snapshot format |
 
 mod decay;
 mod format;

@@ -48,7 +48,8 @@ impl TopK {
     /// Counts an item `weight` times, and gives the one that it pushed off the list.
     pub fn increment(&mut self, item: impl AsRef<[u8]>, weight: u32) -> Option<Vec<u8>> {
         let mut pushed_off = None;
-        self.0.add(&[(item.as_ref(), weight)], &mut |expelled| pushed_off = expelled.map(Vec::from));
+        self.0
+            .add(&[(item.as_ref(), weight)], &mut |expelled| pushed_off = expelled.map(Vec::from));
         pushed_off
     }
 
@@ -60,7 +61,8 @@ impl TopK {
     /// Counts each item of a batch or a stream with its weight.
     pub fn increment_all<T: AsRef<[u8]>>(&mut self, pairs: impl IntoIterator<Item = (T, u32)>) {
         for block in in_blocks(pairs) {
-            let pairs: Block<_> = block.iter().map(|(item, weight)| (item.as_ref(), *weight)).collect();
+            let pairs: Block<_> =
+                block.iter().map(|(item, weight)| (item.as_ref(), *weight)).collect();
             self.0.add(&pairs, &mut |_| {});
         }
     }
@@ -85,7 +87,10 @@ impl TopK {
     }
 
     /// The same for a stream of any length. It reads up to 128 items ahead of its answers.
-    pub fn count_each<T: AsRef<[u8]>>(&self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = u32> {
+    pub fn count_each<T: AsRef<[u8]>>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+    ) -> impl Iterator<Item = u32> {
         answering(items, |block, counts| {
             self.0.count(bytes_of(block), |estimates| counts.extend(estimates.iter().copied()));
         })

@@ -83,7 +83,8 @@ fn files() -> Vec<(Vec<u8>, Reopen)> {
     let items = counters(0..150);
     let mut files: Vec<(_, Reopen)> = Vec::new();
     for layout in Layout::ALL {
-        let mut bloom = Bloom::with_options(BloomOptions { layout, ..BloomOptions::new(0.01, 50) }).unwrap();
+        let mut bloom =
+            Bloom::with_options(BloomOptions { layout, ..BloomOptions::new(0.01, 50) }).unwrap();
         bloom.insert_all(&items).unwrap();
         files.push((bloom.to_bytes(), |file| Ok(Bloom::from_bytes(file)?.to_bytes())));
     }

@@ -1,11 +1,11 @@
 //! The native layout: fingerprints as wide as the error rate needs, in any even number of buckets.
 //!
 //! ```text
-//! (a, b) = the item's 128-bit hash;  w0 = the first table's width;  w = this table's
-//! base   = 1 + (b * (2^w0 - 1) >> 64)
-//! print  = base | (b << w0) mod 2^w
-//! first  = a mod buckets
-//! second = ((fold(base, GOLDEN) | 1) - first) mod buckets
+//! (a, b)      = the item's 128-bit hash;  w0 = the first table's width;  w = this table's
+//! base        = 1 + (b * (2^w0 - 1) >> 64)
+//! fingerprint = base | (b << w0) mod 2^w
+//! first       = a mod buckets
+//! second      = ((fold(base, GOLDEN) | 1) - first) mod buckets
 //! ```
 //!
 //! A table's buckets are a multiple of the last one's, and its fingerprints extend the last one's,
@@ -21,7 +21,7 @@
 //! cannot make room, as happens when many items come twice.
 
 use super::native_placement::{LOOKAHEAD, NativePlacement, balance};
-use crate::cuckoo::geometry::{Geometry, HashedItem, MAX_WIDTH, Probe};
+use crate::cuckoo::geometry::{Fingerprint, Geometry, HashedItem, MAX_WIDTH, Probe};
 use crate::cuckoo::options::{CuckooOptions, MAX_ERROR};
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::repeats::Repeats;
@@ -48,7 +48,7 @@ pub(in crate::cuckoo) struct Native {
 /// What repeats are counted under.
 #[inline(always)]
 fn identity(hashed: HashedItem) -> Hash {
-    Hash(hashed.index, hashed.fingerprint)
+    Hash(hashed.index, hashed.fingerprint.0)
 }
 
 impl CuckooLayout for Native {
@@ -57,7 +57,8 @@ impl CuckooLayout for Native {
     #[inline(always)]
     fn hashed(&self, item: &[u8]) -> HashedItem {
         let (Hash(index, bits), base_width) = (xxh3(item), self.placement.base_width);
-        let fingerprint = (1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width;
+        let fingerprint =
+            Fingerprint((1 + reduce(bits, (1 << base_width) - 1)) | bits << base_width);
         HashedItem { index, fingerprint, link: self.placement.link(fingerprint) }
     }
 
@@ -122,7 +123,7 @@ impl CuckooLayout for Native {
         }
         crowded.retain(
             #[inline(always)]
-            |item| !slots.has(Probe { fingerprint: 0, ..probes[item] }),
+            |item| !slots.has(Probe { fingerprint: Fingerprint::EMPTY, ..probes[item] }),
         );
         for item in crowded.iter() {
             for slot in 0..slots.bucket_size.min(LOOKAHEAD) {

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::cuckoo::geometry::Probe;
+use crate::cuckoo::geometry::{Bucket, Fingerprint, Link, Probe};
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
@@ -19,28 +19,29 @@ pub(in crate::cuckoo) struct NativePlacement {
 
 impl Placement for NativePlacement {
     #[inline(always)]
-    fn link(self, fingerprint: u64) -> u64 {
-        fold(fingerprint & ((1 << self.base_width) - 1), GOLDEN) | 1
+    fn link(self, fingerprint: Fingerprint) -> Link {
+        Link(fold(fingerprint.0 & ((1 << self.base_width) - 1), GOLDEN) | 1)
     }
 
     #[inline(always)]
-    fn first_bucket(buckets: Divisor, index: u64) -> u64 {
-        buckets.remainder(index)
+    fn first_bucket(buckets: Divisor, index: u64) -> Bucket {
+        Bucket(buckets.remainder(index))
     }
 
     #[inline(always)]
-    fn other_bucket(buckets: Divisor, bucket: u64, link: u64) -> u64 {
-        let other = buckets.remainder(link).wrapping_sub(bucket);
-        other.min(other.wrapping_add(buckets.get()))
+    fn other_bucket(buckets: Divisor, bucket: Bucket, link: Link) -> Bucket {
+        let other = buckets.remainder(link.0).wrapping_sub(bucket.0);
+        Bucket(other.min(other.wrapping_add(buckets.get())))
     }
 
     /// One whose other bucket has room, else one by hash. Those buckets are read all at once.
     #[inline(always)]
-    fn victim(self, slots: Slots<true>, bucket: u64, fingerprint: u64, step: u16) -> u8 {
-        let draw = fold(fold(fingerprint ^ u64::from(step) << 48, GOLDEN) ^ bucket, GOLDEN);
+    fn victim(self, slots: Slots<true>, bucket: Bucket, fingerprint: Fingerprint, step: u16) -> u8 {
+        let draw = fold(fold(fingerprint.0 ^ u64::from(step) << 48, GOLDEN) ^ bucket.0, GOLDEN);
         let mut victim = reduce(draw, slots.bucket_size.into()) as u8;
         for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
-            let has_room = slots.count(self.bucket_after_eviction(slots, bucket, slot), 0) > 0;
+            let refuge = self.bucket_after_eviction(slots, bucket, slot);
+            let has_room = slots.count(refuge, Fingerprint::EMPTY) > 0;
             victim = select_unpredictable(has_room, slot, victim);
         }
         victim
@@ -53,10 +54,10 @@ impl NativePlacement {
     pub fn bucket_after_eviction<const WRITES: bool>(
         self,
         slots: Slots<WRITES>,
-        bucket: u64,
+        bucket: Bucket,
         slot: u8,
-    ) -> u64 {
-        Self::other_bucket(slots.buckets, bucket, self.link(slots.get(slots.place(bucket, slot))))
+    ) -> Bucket {
+        Self::other_bucket(slots.buckets, bucket, self.link(slots.get(slots.offset(bucket, slot))))
     }
 
     #[inline(always)]
@@ -80,11 +81,11 @@ pub(super) fn balance(
 ) -> bool {
     let (first, second) =
         (slots.survey(buckets[0], fingerprint), slots.survey(buckets[1], fingerprint));
-    let place =
+    let offset =
         select_unpredictable(second.empty > first.empty, second.first_empty, first.first_empty);
     let fits = first.empty + second.empty > 0 && first.copies + second.copies < most;
     if fits {
-        slots.flip(place, fingerprint);
+        slots.flip(offset, fingerprint);
     }
     fits
 }

@@ -3,7 +3,7 @@
 //! Every choice of slot, eviction and compaction is the one that RedisBloom makes, so that either
 //! can be the other's replica.
 
-use crate::cuckoo::geometry::{Geometry, HashedItem, Probe};
+use crate::cuckoo::geometry::{Bucket, Fingerprint, Geometry, HashedItem, Link, Probe};
 use crate::cuckoo::options::CuckooOptions;
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::slots::Slots;
@@ -25,22 +25,22 @@ pub(in crate::cuckoo) struct RedisBloom;
 
 impl Placement for RedisBloom {
     #[inline(always)]
-    fn link(self, fingerprint: u64) -> u64 {
-        fingerprint * 0x5bd1_e995
+    fn link(self, fingerprint: Fingerprint) -> Link {
+        Link(fingerprint.0 * 0x5bd1_e995)
     }
 
     #[inline(always)]
-    fn first_bucket(buckets: Divisor, index: u64) -> u64 {
-        index & (buckets.get() - 1)
+    fn first_bucket(buckets: Divisor, index: u64) -> Bucket {
+        Bucket(index & (buckets.get() - 1))
     }
 
     #[inline(always)]
-    fn other_bucket(buckets: Divisor, bucket: u64, link: u64) -> u64 {
-        Self::first_bucket(buckets, bucket ^ link)
+    fn other_bucket(buckets: Divisor, bucket: Bucket, link: Link) -> Bucket {
+        Self::first_bucket(buckets, bucket.0 ^ link.0)
     }
 
     #[inline(always)]
-    fn victim(self, slots: Slots<true>, _bucket: u64, _print: u64, step: u16) -> u8 {
+    fn victim(self, slots: Slots<true>, _bucket: Bucket, _fingerprint: Fingerprint, step: u16) -> u8 {
         (step % u16::from(slots.bucket_size)) as u8
     }
 }
@@ -57,7 +57,7 @@ impl CuckooLayout for RedisBloom {
     #[inline(always)]
     fn hashed(&self, item: &[u8]) -> HashedItem {
         let index = murmur64(item, 0);
-        let fingerprint = index % 255 + 1;
+        let fingerprint = Fingerprint(index % 255 + 1);
         HashedItem { index, fingerprint, link: self.link(fingerprint) }
     }
 
