@@ -17,6 +17,7 @@ mod layout;
 mod memory;
 mod persist;
 mod plain;
+mod window;
 
 pub use bloom::Bloom;
 pub use count_min::CountMin;

@@ -197,11 +197,11 @@ impl<P: BloomLayout> Chain<P> {
         }
         dispatch(
             #[inline(always)]
-            || self.add_hashes(&self.hashed(block), new, budget, &|| BOXED),
+            || self.add_hashes(&self.hashed(block), new, budget, BOXED),
         )
     }
 
-    /// Adds as many items as `new` has room for. `beside` gives the bytes that the value holds
+    /// Adds as many items as `new` has room for. `beside` is the bytes that the value holds
     /// outside this chain.
     #[inline(always)]
     pub fn add_hashes(
@@ -209,7 +209,7 @@ impl<P: BloomLayout> Chain<P> {
         hashes: &[Hash; BLOCK],
         new: &mut [bool],
         budget: &dyn Budget,
-        beside: &dyn Fn() -> usize,
+        beside: usize,
     ) -> Progress {
         let mut progress = Progress { taken: new.len(), changed: false, result: Ok(()) };
         let (mut open, settled) = (Selection::all(new.len()), &mut [false; BLOCK]);
@@ -222,7 +222,7 @@ impl<P: BloomLayout> Chain<P> {
             let refused = last.insert(hashes, &open, new);
             progress.changed |= last.items > before;
             let Some(refused) = refused else { return progress };
-            progress.result = self.grow(budget, beside());
+            progress.result = self.grow(budget, beside);
             if progress.result.is_err() {
                 return Progress { taken: refused, ..progress };
             }

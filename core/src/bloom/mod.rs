@@ -32,5 +32,7 @@ mod sub_filter;
 mod window;
 
 pub use chain::SubFilterInfo;
-pub use options::{BloomOptions, MAX_ERROR, MAX_SUB_FILTERS, MAX_WINDOW_SECONDS, MIN_NATIVE_ERROR};
+pub use options::{BloomOptions, MAX_ERROR, MAX_SUB_FILTERS, MIN_NATIVE_ERROR};
 pub use plain::Bloom;
+
+pub use crate::window::MAX_WINDOW_SECONDS;

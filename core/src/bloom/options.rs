@@ -1,8 +1,7 @@
 //! What a Bloom filter is created with.
 
-use std::ops::RangeInclusive;
-
 use crate::limits::{CAPACITIES, EXPANSIONS, check, check_ratio};
+use crate::window::WINDOWS;
 use crate::{Error, Layout, Result};
 
 /// A higher error rate is taken as this one.
@@ -11,9 +10,6 @@ pub const MAX_ERROR: f64 = 0.25;
 pub const MIN_NATIVE_ERROR: f64 = 1e-24;
 /// A filter grows no further than this.
 pub const MAX_SUB_FILTERS: usize = 4096;
-/// Ten years.
-pub const MAX_WINDOW_SECONDS: u32 = 315_360_000;
-pub(super) const WINDOWS: RangeInclusive<u32> = 1..=MAX_WINDOW_SECONDS;
 
 /// What a Bloom filter is created with. Start from [`new`](Self::new), and change what differs.
 #[derive(Clone, Copy, Debug, PartialEq)]

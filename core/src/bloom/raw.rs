@@ -58,7 +58,9 @@ impl RawBloom {
             (Layout::Native, None) => {
                 Kind::Native(Native::new(&options).chain(options.capacity, arrays)?)
             }
-            (Layout::Native, Some(_)) => Kind::Window(Box::new(Window::new(&options, arrays)?)),
+            (Layout::Native, Some(seconds)) => {
+                Kind::Window(Box::new(Window::new(&options, seconds, arrays)?))
+            }
         }))
     }
 
@@ -122,7 +124,7 @@ impl RawBloom {
     /// The length of its window, if it has one.
     #[inline]
     pub fn window_seconds(&self) -> Option<u32> {
-        if let Kind::Window(window) = &self.0 { Some(window.seconds) } else { None }
+        if let Kind::Window(window) = &self.0 { Some(window.generations.seconds()) } else { None }
     }
 
     #[inline]

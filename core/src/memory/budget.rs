@@ -49,6 +49,25 @@ impl Budget for Ceiling {
     }
 }
 
+/// A budget for an allocation that takes the place of `freed` bytes.
+pub(crate) struct Replacing<'a> {
+    pub budget: &'a dyn Budget,
+    pub freed: usize,
+}
+
+impl Budget for Replacing<'_> {
+    fn ceiling(&self, held: usize) -> Ceiling {
+        self.budget.ceiling(held)
+    }
+
+    fn admit(&self, held: usize, more: usize) -> Result<()> {
+        match more.checked_sub(self.freed) {
+            Some(more @ 1..) => self.budget.admit(held, more),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// The budget of an application's own structures: whatever the system will give.
 pub struct SystemMemory;
 

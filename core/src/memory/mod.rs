@@ -11,8 +11,8 @@ mod view;
 
 pub(crate) use allocation::{allocated_size, copied, zeroed};
 pub use array_source::ArraySource;
-pub(crate) use budget::MAX_VALUE_BYTES;
 pub use budget::{Budget, Ceiling, SystemMemory};
+pub(crate) use budget::{MAX_VALUE_BYTES, Replacing};
 pub use defragmenter::Defragmenter;
 pub(crate) use one_or_many::{HasArray, OneOrMany};
 pub(crate) use segments::{LINE, Line, Segments};

@@ -1,17 +1,20 @@
 //! The header of a native Bloom filter.
 
+use zerocopy::little_endian::{U32, U64};
+
 use crate::bloom::chain::Chain;
 use crate::bloom::layout::native::{BlockedShape, Extras, Native};
-use crate::bloom::options::{MAX_ERROR, MAX_WINDOW_SECONDS};
+use crate::bloom::options::MAX_ERROR;
 use crate::bloom::raw::{Kind, RawBloom};
 use crate::bloom::sizing::MAX_ROUNDS;
 use crate::bloom::sub_filter::SubFilter;
-use crate::bloom::window::{GENERATIONS, Generation, LATEST, MOST_GENERATIONS, Window};
+use crate::bloom::window::{Slice, Window};
 use crate::error::ensure;
 use crate::kernel::hash::Hash;
-use crate::limits::{MAX_CAPACITY, MAX_EXPANSION};
+use crate::limits::{CAPACITIES, EXPANSIONS};
 use crate::memory::{ArraySource, LINE, MAX_VALUE_BYTES};
-use crate::persist::{Magic, Reader, Writer};
+use crate::persist::{Magic, Reader, Writer, record};
+use crate::window::{Generation, WINDOWS};
 use crate::{Error, Result};
 
 pub(super) const MAGIC: Magic = Magic { letters: *b"IBLOOM", version: 1 };
@@ -20,6 +23,24 @@ const HAS_KEY: u8 = 1;
 const HAS_TIGHTENING: u8 = 2;
 const HAS_WINDOW: u8 = 4;
 const IS_IRREGULAR: u8 = 8;
+
+record! {
+    struct WindowRecord {
+        seconds: U32,
+        capacity: U64,
+        generations: u8,
+    }
+}
+
+record! {
+    struct SubFilterRecord {
+        capacity: U64,
+        items: U64,
+        lines: U64,
+        rounds: u8,
+        lanes: u8,
+    }
+}
 
 pub(super) fn chain_header(chain: &Chain<Native>) -> Vec<u8> {
     let mut header = write_layout(&chain.layout, 0);
@@ -31,8 +52,12 @@ pub(super) fn window_header(window: &Window) -> Vec<u8> {
     let flags = HAS_WINDOW | if window.is_irregular() { IS_IRREGULAR } else { 0 };
     let layout = window.layout().with_error(window.generation_error);
     let mut header = write_layout(&layout, flags);
-    header.u32(window.seconds).u64(window.capacity).u8(window.generations.len() as u8);
-    for Generation { chain, start, renewed, .. } in &window.generations {
+    header.record(WindowRecord {
+        seconds: window.generations.seconds().into(),
+        capacity: window.capacity.into(),
+        generations: window.generations.all().len() as u8,
+    });
+    for Generation { contents: Slice { chain, renewed }, start, .. } in window.generations.all() {
         if flags & IS_IRREGULAR != 0 {
             header.f64(chain.layout.error);
         }
@@ -58,7 +83,13 @@ fn write_layout(layout: &Native, flags: u8) -> Writer {
 fn write_chain(header: &mut Writer, chain: &Chain<Native>) {
     header.u16(chain.sub_filters.len() as u16);
     for SubFilter { shape, items, .. } in chain.sub_filters.iter() {
-        header.u64(shape.capacity).u64(*items).u64(shape.lines).u8(shape.rounds).u8(shape.lanes);
+        header.record(SubFilterRecord {
+            capacity: shape.capacity.into(),
+            items: U64::new(*items),
+            lines: shape.lines.into(),
+            rounds: shape.rounds,
+            lanes: shape.lanes,
+        });
     }
 }
 
@@ -79,7 +110,7 @@ pub(super) fn decode(header: &[u8], arrays: &mut ArraySource) -> Result<RawBloom
 fn read_layout(header: &mut Reader, flags: u8) -> Result<Native> {
     let (error, expansion) = (header.f64()?, header.u16()?);
     ensure(error > 0.0 && error <= MAX_ERROR, "the error rate is out of range")?;
-    ensure(expansion <= MAX_EXPANSION, "the expansion is out of range")?;
+    ensure(EXPANSIONS.contains(&expansion), "the expansion is out of range")?;
     let mut extras = Extras::default();
     if flags & HAS_KEY != 0 {
         extras.key = Some(Hash(header.u64()?, header.u64()?));
@@ -98,13 +129,13 @@ fn read_chain(
     arrays: &mut ArraySource,
 ) -> Result<Chain<Native>> {
     Chain::decode(layout, header.u16()?.into(), |position| {
-        let (capacity, items, lines) = (header.u64()?, header.u64()?, header.u64()?);
-        let (rounds, lanes) = (header.u8()?, header.u8()?);
+        let SubFilterRecord { capacity, items, lines, rounds, lanes } = header.record()?;
+        let (capacity, lines) = (capacity.get(), lines.get());
         ensure((1..=(MAX_VALUE_BYTES / LINE) as u64).contains(&lines), "a size is out of range")?;
         ensure((1..=MAX_ROUNDS).contains(&rounds), "a number of rounds is out of range")?;
         ensure((1..=8).contains(&lanes), "a number of lanes is out of range")?;
         let shape = BlockedShape { capacity, lines, position: position as u16, rounds, lanes };
-        SubFilter::new(shape, arrays)?.with_items(items)
+        SubFilter::new(shape, arrays)?.with_items(items.get())
     })
 }
 
@@ -114,21 +145,19 @@ fn read_window(
     flags: u8,
     arrays: &mut ArraySource,
 ) -> Result<Window> {
-    let (seconds, capacity, count) = (header.u32()?, header.u64()?, usize::from(header.u8()?));
+    let WindowRecord { seconds, capacity, generations } = header.record()?;
     let is_irregular = flags & IS_IRREGULAR != 0;
-    let most = if is_irregular { MOST_GENERATIONS } else { GENERATIONS };
-    ensure((1..=MAX_WINDOW_SECONDS).contains(&seconds), "the window is out of range")?;
-    ensure((1..=MAX_CAPACITY).contains(&capacity), "the capacity is out of range")?;
-    ensure((1..=most).contains(&count), "the number of generations is out of range")?;
-    let mut window = Window::empty(layout.error, seconds, capacity);
-    for serial in 0..count as u64 {
+    ensure(WINDOWS.contains(&seconds.get()), "the window is out of range")?;
+    ensure(CAPACITIES.contains(&capacity.get()), "the capacity is out of range")?;
+    ensure(generations > 0, "a window has no generation")?;
+    let mut window = Window::empty(layout.error, seconds.get(), capacity.get());
+    for _ in 0..generations {
         let error = if is_irregular { header.f64()? } else { layout.error };
         ensure(error > 0.0 && error <= layout.error, "a generation's error is out of range")?;
         let (start, renewed) = (header.u64()?, header.u64()?);
         let chain = read_chain(header, layout.with_error(error), arrays)?;
-        ensure(start <= LATEST, "a generation's time is out of range")?;
         ensure(renewed <= chain.items(), "more items are renewed than were added")?;
-        window.generations.push(Generation { chain, start, renewed, serial });
+        window.generations.push(Slice { chain, renewed }, start)?;
     }
     Ok(window)
 }

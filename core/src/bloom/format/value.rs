@@ -113,7 +113,7 @@ impl Chunked for RawBloom {
 
     fn stamp(&self) -> u64 {
         match &self.0 {
-            Kind::Window(window) => window.turn(),
+            Kind::Window(window) => window.generations.turn(),
             _ => 0,
         }
     }
@@ -143,7 +143,11 @@ impl RawBloom {
             Kind::Native(chain) => Box::new(of(0, &chain.sub_filters)),
             Kind::RedisBloom(chain) => Box::new(of(0, &chain.sub_filters)),
             Kind::Window(window) => Box::new(
-                window.generations.iter().flat_map(|each| of(each.serial, &each.chain.sub_filters)),
+                window
+                    .generations
+                    .all()
+                    .iter()
+                    .flat_map(|each| of(each.serial, &each.contents.chain.sub_filters)),
             ),
         }
     }
@@ -158,7 +162,14 @@ impl RawBloom {
             Kind::Native(chain) => of(&chain.sub_filters, place),
             Kind::RedisBloom(chain) => of(&chain.sub_filters, place),
             Kind::Window(window) => of(
-                &window.generations.iter().find(|each| each.serial == serial)?.chain.sub_filters,
+                &window
+                    .generations
+                    .all()
+                    .iter()
+                    .find(|each| each.serial == serial)?
+                    .contents
+                    .chain
+                    .sub_filters,
                 place,
             ),
         }
@@ -174,7 +185,8 @@ impl RawBloom {
             Kind::Native(chain) => of(&mut chain.sub_filters[place]),
             Kind::RedisBloom(chain) => of(&mut chain.sub_filters[place]),
             Kind::Window(window) => {
-                of(&mut window.generations[serial as usize].chain.sub_filters[place])
+                let slice = window.generations.contents_mut().nth(serial as usize);
+                of(&mut slice.expect("the header listed it").chain.sub_filters[place])
             }
         }
     }
