@@ -11,7 +11,7 @@ use crate::Result;
 use crate::error::ensure;
 use crate::kernel::batch::{BLOCK, CACHED, Selection};
 use crate::kernel::hash::Hash;
-use crate::limits::MAX_CAPACITY;
+use crate::limits::{CAPACITIES, MAX_CAPACITY};
 use crate::memory::{ArraySource, At, HasArray, Segments, View};
 
 /// The accesses of one pass. No item has more rounds than this.
@@ -138,7 +138,7 @@ impl<S> HasArray for SubFilter<S> {
 
 impl<S: Shape> SubFilter<S> {
     pub fn new(shape: S, arrays: &mut ArraySource) -> Result<Self> {
-        ensure((1..=MAX_CAPACITY).contains(&shape.capacity()), "a capacity is out of range")?;
+        ensure(CAPACITIES.contains(&shape.capacity()), "a capacity is out of range")?;
         Ok(Self { bits: shape.allocate(arrays)?, shape, items: 0 })
     }
 

@@ -8,7 +8,7 @@ use super::table::Table;
 use crate::error::ensure;
 use crate::kernel::batch::{self, BLOCK, Selection};
 use crate::kernel::vector::dispatch;
-use crate::limits::MAX_EXPANSION;
+use crate::limits::EXPANSIONS;
 use crate::memory::{ArraySource, Budget, OneOrMany};
 use crate::{Error, Result};
 
@@ -140,7 +140,7 @@ impl<S: CuckooLayout> Tables<S> {
         mut next: impl FnMut(&S, usize, u64) -> Result<Table>,
     ) -> Result<Self> {
         ensure(parameters.bucket_size > 0 && parameters.max_iterations > 0, "a parameter is zero")?;
-        ensure(parameters.expansion <= MAX_EXPANSION, "the expansion is out of range")?;
+        ensure(EXPANSIONS.contains(&parameters.expansion), "the expansion is out of range")?;
         ensure((1..=MAX_TABLES as u64).contains(&count), "the number of tables is out of range")?;
         let mut tables = Vec::new();
         for position in 0..count as usize {

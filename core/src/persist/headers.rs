@@ -1,7 +1,20 @@
 //! Packed little-endian records, as headers hold them.
 
+use zerocopy::{FromBytes, Immutable, IntoBytes};
+
 use crate::error::ensure;
 use crate::{Error, Result};
+
+/// Declares a record whose bytes are its fields, without padding. They are `u8`s, or the
+/// little-endian numbers of `zerocopy`.
+macro_rules! record {
+    ($item:item) => {
+        #[derive(zerocopy::FromBytes, zerocopy::IntoBytes, zerocopy::Immutable)]
+        #[repr(C)]
+        $item
+    };
+}
+pub(crate) use record;
 
 /// What starts a native header: six letters, the version and 0xff. RedisBloom's headers start
 /// with an item count, which is never that large.
@@ -17,7 +30,7 @@ impl Magic {
 
     pub fn writer(&self) -> Writer {
         let mut writer = Writer(Vec::with_capacity(128));
-        writer.array(self.letters).u8(self.version).u8(0xff);
+        writer.record(self.letters).u8(self.version).u8(0xff);
         writer
     }
 
@@ -36,17 +49,18 @@ pub(crate) struct Writer(pub Vec<u8>);
 pub(crate) struct Reader<'a>(pub &'a [u8]);
 
 impl Writer {
-    pub fn array<const N: usize>(&mut self, bytes: [u8; N]) -> &mut Self {
-        self.0.extend_from_slice(&bytes);
+    pub fn record(&mut self, record: impl IntoBytes + Immutable) -> &mut Self {
+        self.0.extend_from_slice(record.as_bytes());
         self
     }
 }
 
 impl Reader<'_> {
-    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let (first, rest) = self.0.split_first_chunk().ok_or(Error::Corrupt("it is cut short"))?;
+    pub fn record<T: FromBytes>(&mut self) -> Result<T> {
+        let (record, rest) =
+            T::read_from_prefix(self.0).or(Err(Error::Corrupt("it is cut short")))?;
         self.0 = rest;
-        Ok(*first)
+        Ok(record)
     }
 
     pub fn finish(self) -> Result<()> {
@@ -58,16 +72,16 @@ macro_rules! numbers {
     ($($number:ident)*) => {$(
         impl Writer {
             pub fn $number(&mut self, value: $number) -> &mut Self {
-                self.array(value.to_le_bytes())
+                self.record(value.to_le_bytes())
             }
         }
 
         impl Reader<'_> {
             pub fn $number(&mut self) -> Result<$number> {
-                self.array().map($number::from_le_bytes)
+                self.record().map($number::from_le_bytes)
             }
         }
     )*};
 }
 
-numbers!(u8 u16 u32 u64 f64);
+numbers!(u8 u16 u64 f64);

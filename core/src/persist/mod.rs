@@ -8,5 +8,5 @@ mod value;
 
 pub(crate) use fields::{Digest, narrow};
 pub use fields::{Field, Fields, Sink, Source};
-pub(crate) use headers::{Magic, Reader, Writer};
+pub(crate) use headers::{Magic, Reader, Writer, record};
 pub use value::{Format, Value};

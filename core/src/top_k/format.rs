@@ -1,5 +1,7 @@
 //! RedisBloom's snapshot format for Top-K. docs/formats.md describes it.
 
+use zerocopy::little_endian::{U32, U64};
+
 use super::decay::{Decay, Random};
 use super::list::List;
 use super::options::{TopKOptions, check};
@@ -7,10 +9,22 @@ use super::raw::RawTopK;
 use crate::error::ensure;
 use crate::kernel::grid::{Grid, fingerprint};
 use crate::memory::{ArraySource, Budget, Defragmenter};
-use crate::persist::{Format, Reader, Sink, Source, Value, Writer, narrow};
+use crate::persist::{Format, Reader, Sink, Source, Value, Writer, narrow, record};
 use crate::{Error, Result};
 
-const RECORD_BYTES: usize = 24;
+record! {
+    /// One node of the heap.
+    struct Record {
+        fingerprint: U32,
+        length: U32,
+        /// RedisBloom leaves a stale pointer here. The first record's holds our generator.
+        spare: U64,
+        count: U32,
+        padding: U32,
+    }
+}
+
+const RECORD_BYTES: usize = size_of::<Record>();
 
 impl Value for RawTopK {
     const FORMATS: &'static [Format] = &[Format { name: "TopK-TYPE", version: 0 }];
@@ -21,13 +35,16 @@ impl Value for RawTopK {
         sink.double(decay);
         sink.bytes(self.grid.bytes());
 
-        // RedisBloom leaves a stale pointer in each record. The first one holds our generator.
         let mut spare = self.random.0;
         let mut records = Writer(Vec::with_capacity(k as usize * RECORD_BYTES));
         for (item, count) in self.list.records() {
-            let fingerprint = if count > 0 { fingerprint(item) } else { 0 };
-            records.u32(fingerprint).u32(item.len() as u32).u64(std::mem::take(&mut spare));
-            records.u32(count).u32(0);
+            records.record(Record {
+                fingerprint: U32::new(if count > 0 { fingerprint(item) } else { 0 }),
+                length: U32::new(item.len() as u32),
+                spare: std::mem::take(&mut spare).into(),
+                count: count.into(),
+                padding: U32::ZERO,
+            });
         }
         sink.bytes(&records.0);
         let mut terminated = Vec::new();
@@ -50,12 +67,11 @@ impl Value for RawTopK {
 
         let (mut records, mut random) = (Reader(&records), None);
         let mut record = |_| {
-            let (_print_and_length, spare) = (records.u64()?, records.u64()?);
-            let (count, _padding) = (records.u32()?, records.u32()?);
-            random.get_or_insert(spare);
+            let Record { spare, count, .. } = records.record()?;
+            random.get_or_insert(spare.get());
             let terminated = source.bytes()?;
             let item = terminated.strip_suffix(&[0]).ok_or(Error::Corrupt("an item has no end"))?;
-            Ok((item.into(), count))
+            Ok((item.into(), count.get()))
         };
         let list = List::from_records((0..k).map(&mut record).collect::<Result<_>>()?)?;
         Ok(Self { grid, decay: Decay::new(decay), random: Random(random.unwrap_or(0)), list })

@@ -1,17 +1,42 @@
 //! RedisBloom's snapshot and header for a Bloom filter.
 
+use zerocopy::little_endian::{F64, U32, U64};
+
 use crate::bloom::chain::Chain;
 use crate::bloom::layout::redisbloom::{ClassicShape, RedisBloom};
 use crate::bloom::sub_filter::{Shape, SubFilter};
 use crate::error::ensure;
 use crate::limits::MAX_EXPANSION;
 use crate::memory::{ArraySource, Budget};
-use crate::persist::{Reader, Sink, Source, Writer, narrow};
+use crate::persist::{Reader, Sink, Source, Writer, narrow, record};
 use crate::{Error, Result};
 
 /// Unrounded sizes and 64-bit hashes: every filter made since December 2019.
 const SCALING: u64 = 5;
 const NONSCALING: u64 = 13;
+
+record! {
+    struct HeaderStart {
+        items: U64,
+        sub_filters: U32,
+        options: U32,
+        expansion: U32,
+    }
+}
+
+record! {
+    struct SubFilterRecord {
+        bytes: U64,
+        bits: U64,
+        items: U64,
+        error: F64,
+        bits_per_item: F64,
+        hashes: U32,
+        capacity: U64,
+        /// The logarithm of a size that was rounded up to a power of two, or 0.
+        n2: u8,
+    }
+}
 
 impl RedisBloom {
     fn options(&self) -> u64 {
@@ -68,33 +93,47 @@ impl Chain<RedisBloom> {
 
     pub fn header(&self) -> Vec<u8> {
         let mut header = Writer::default();
-        header.u64(self.items()).u32(self.sub_filters.len() as u32);
-        header.u32(self.layout.options() as u32).u32(self.layout.expansion.into());
+        header.record(HeaderStart {
+            items: self.items().into(),
+            sub_filters: U32::new(self.sub_filters.len() as u32),
+            options: U32::new(self.layout.options() as u32),
+            expansion: U32::new(self.layout.expansion.into()),
+        });
         for SubFilter { shape, items, .. } in self.sub_filters.iter() {
-            header.u64(shape.bits() / 8).u64(shape.bits()).u64(*items);
-            header.f64(shape.error).f64(shape.bits_per_item);
-            header.u32(shape.hashes()).u64(shape.capacity).u8(0);
+            header.record(SubFilterRecord {
+                bytes: U64::new(shape.bits() / 8),
+                bits: shape.bits().into(),
+                items: U64::new(*items),
+                error: shape.error.into(),
+                bits_per_item: shape.bits_per_item.into(),
+                hashes: shape.hashes().into(),
+                capacity: shape.capacity.into(),
+                n2: 0,
+            });
         }
         header.0
     }
 
     pub fn from_header(header: &[u8], arrays: &mut ArraySource) -> Result<Self> {
-        const SUB_FILTER_BYTES: usize = 53;
         let mut header = Reader(header);
-        let (items, count) = (header.u64()?, header.u32()?);
-        let (options, expansion) = (header.u32()?, header.u32()?);
-        ensure(header.0.len() == count as usize * SUB_FILTER_BYTES, "its length is wrong")?;
+        let HeaderStart { items, sub_filters, options, expansion } = header.record()?;
+        let expected = sub_filters.get() as usize * size_of::<SubFilterRecord>();
+        ensure(header.0.len() == expected, "its length is wrong")?;
         let layout = RedisBloom::decode(options.into(), expansion.into())?;
-        let chain = Self::decode(layout, count.into(), |_| {
-            let (bytes, bits, items) = (header.u64()?, header.u64()?, header.u64()?);
-            let (error, per_item) = (header.f64()?, header.f64()?);
-            let (hashes, capacity) = (header.u32()?, header.u64()?);
-            check_unrounded(header.u8()?.into())?;
-            ensure(bytes == bits / 8, "a sub-filter's bytes and bits disagree")?;
-            let shape = ClassicShape::new(capacity, error, per_item, bits, hashes)?;
-            SubFilter::new(shape, arrays)?.with_items(items)
+        let chain = Self::decode(layout, sub_filters.into(), |_| {
+            let stored: SubFilterRecord = header.record()?;
+            check_unrounded(stored.n2.into())?;
+            ensure(stored.bytes == stored.bits / 8, "a sub-filter's bytes and bits disagree")?;
+            let shape = ClassicShape::new(
+                stored.capacity.get(),
+                stored.error.get(),
+                stored.bits_per_item.get(),
+                stored.bits.get(),
+                stored.hashes.get(),
+            )?;
+            SubFilter::new(shape, arrays)?.with_items(stored.items.get())
         })?;
-        chain.counting(items)
+        chain.counting(items.get())
     }
 
     fn counting(self, items: u64) -> Result<Self> {

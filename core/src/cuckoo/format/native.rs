@@ -1,5 +1,7 @@
 //! The snapshot and header of a native cuckoo filter.
 
+use zerocopy::little_endian::{F64, U16, U64};
+
 use crate::Result;
 use crate::cuckoo::geometry::MAX_WIDTH;
 use crate::cuckoo::layout::native::Native;
@@ -10,7 +12,7 @@ use crate::cuckoo::tables::{Parameters, Tables};
 use crate::error::ensure;
 use crate::kernel::hash::{GOLDEN, fold};
 use crate::memory::{ArraySource, Budget, Ceiling};
-use crate::persist::{Magic, Sink, Source};
+use crate::persist::{Magic, Sink, Source, record};
 
 pub(super) const MAGIC: Magic = Magic { letters: *b"ICUCKO", version: 1 };
 /// The same header, but its repeats follow the tables.
@@ -18,6 +20,21 @@ const MAGIC_OF_MANY_REPEATS: Magic = Magic { version: 2, ..MAGIC };
 const MOST_REPEATS_IN_HEADER: usize = 4096;
 /// A snapshot has this many in each string, which is just under 1 MiB.
 const REPEATS_IN_STRING: usize = 43_690;
+
+record! {
+    struct HeaderStart {
+        error: F64,
+        base_width: u8,
+        bucket_size: u8,
+        max_iterations: U16,
+        expansion: U16,
+        items: U64,
+        deletes: U64,
+        compactions: U64,
+        buckets: U64,
+        tables: U16,
+    }
+}
 
 impl Native {
     pub(super) fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Tables<Self>> {
@@ -37,17 +54,20 @@ impl Native {
         let has_many_repeats = header.get(6) == Some(&MAGIC_OF_MANY_REPEATS.version);
         let mut header =
             if has_many_repeats { MAGIC_OF_MANY_REPEATS } else { MAGIC }.reader(header)?;
-        let (error, base_width, bucket_size) = (header.f64()?, header.u8()?, header.u8()?);
-        let parameters =
-            Parameters { bucket_size, max_iterations: header.u16()?, expansion: header.u16()? };
-        let (items, deletes, compactions) = (header.u64()?, header.u64()?, header.u64()?);
-        let (buckets, tables) = (header.u64()?, header.u16()?);
+        let start: HeaderStart = header.record()?;
+        let HeaderStart { base_width, bucket_size, .. } = start;
+        let (error, buckets) = (start.error.get(), start.buckets.get());
+        let parameters = Parameters {
+            bucket_size,
+            max_iterations: start.max_iterations.get(),
+            expansion: start.expansion.get(),
+        };
         ensure((MIN_ERROR..=MAX_ERROR).contains(&error), "the error rate is out of range")?;
         ensure(buckets.is_multiple_of(2), "the number of buckets is odd")?;
         let widths = width_for(error / 2.0, bucket_size)..=MAX_WIDTH;
         ensure(widths.contains(&base_width), "the fingerprints' width is out of range")?;
-        let layout = Self { compactions, ..Self::new(error, base_width) };
-        let mut filter = Tables::new(layout, parameters, (tables.into(), buckets), arrays)?;
+        let layout = Self { compactions: start.compactions.get(), ..Self::new(error, base_width) };
+        let mut filter = Tables::new(layout, parameters, (start.tables.into(), buckets), arrays)?;
         for table in filter.tables.iter_mut() {
             table.used = header.u64()?;
             ensure(table.used <= table.geometry.slot_count(), "a table has more items than slots")?;
@@ -57,7 +77,7 @@ impl Native {
         let in_header = if has_many_repeats { 0 } else { repeats };
         ensure(header.0.len() == in_header * ENTRY_BYTES, "its length is wrong")?;
         filter.layout.repeats.decode(header.0, &Ceiling::FORMAT)?;
-        Ok((filter.with_counts(items, deletes)?, repeats - in_header))
+        Ok((filter.with_counts(start.items.get(), start.deletes.get())?, repeats - in_header))
     }
 }
 
@@ -84,10 +104,18 @@ impl Tables<Native> {
         let Parameters { bucket_size, max_iterations, expansion } = self.parameters;
         let (repeats, later) = (&self.layout.repeats, self.repeats_after_tables());
         let mut header = if later > 0 { MAGIC_OF_MANY_REPEATS } else { MAGIC }.writer();
-        header.f64(self.layout.error).u8(self.layout.placement.base_width);
-        header.u8(bucket_size).u16(max_iterations).u16(expansion);
-        header.u64(self.items).u64(self.deletes).u64(self.layout.compactions);
-        header.u64(self.tables[0].geometry.buckets.get()).u16(self.tables.len() as u16);
+        header.record(HeaderStart {
+            error: self.layout.error.into(),
+            base_width: self.layout.placement.base_width,
+            bucket_size,
+            max_iterations: max_iterations.into(),
+            expansion: expansion.into(),
+            items: self.items.into(),
+            deletes: self.deletes.into(),
+            compactions: self.layout.compactions.into(),
+            buckets: self.tables[0].geometry.buckets.get().into(),
+            tables: U16::new(self.tables.len() as u16),
+        });
         for table in self.tables.iter() {
             header.u64(table.used.min(table.geometry.slot_count()));
         }

@@ -1,11 +1,25 @@
 //! RedisBloom's snapshot and header for a cuckoo filter.
 
+use zerocopy::little_endian::{U16, U64};
+
 use crate::Result;
 use crate::cuckoo::layout::redisbloom::RedisBloom;
 use crate::cuckoo::tables::{CuckooLayout, Parameters, Tables};
 use crate::error::ensure;
 use crate::memory::{ArraySource, Budget};
-use crate::persist::{Reader, Sink, Source, Writer, narrow};
+use crate::persist::{Reader, Sink, Source, Writer, narrow, record};
+
+record! {
+    struct Header {
+        items: U64,
+        buckets: U64,
+        deletes: U64,
+        tables: U64,
+        bucket_size: U16,
+        max_iterations: U16,
+        expansion: U16,
+    }
+}
 
 impl RedisBloom {
     pub fn load(source: &mut dyn Source, budget: &dyn Budget) -> Result<Tables<Self>> {
@@ -27,16 +41,17 @@ impl RedisBloom {
     }
 
     pub fn decode(header: &[u8], arrays: &mut ArraySource) -> Result<Tables<Self>> {
-        let mut header = Reader(header);
-        let (items, buckets) = (header.u64()?, header.u64()?);
-        let (deletes, tables) = (header.u64()?, header.u64()?);
+        let mut reader = Reader(header);
+        let header: Header = reader.record()?;
+        reader.finish()?;
         let parameters = Parameters {
-            bucket_size: narrow(header.u16()?.into())?,
-            max_iterations: header.u16()?,
-            expansion: header.u16()?,
+            bucket_size: narrow(header.bucket_size.into())?,
+            max_iterations: header.max_iterations.get(),
+            expansion: header.expansion.get(),
         };
-        header.finish()?;
-        Tables::new(Self, parameters, (tables, buckets), arrays)?.with_counts(items, deletes)
+        let filter =
+            Tables::new(Self, parameters, (header.tables.get(), header.buckets.get()), arrays)?;
+        filter.with_counts(header.items.get(), header.deletes.get())
     }
 }
 
@@ -60,9 +75,15 @@ impl Tables<RedisBloom> {
     pub fn header(&self) -> Vec<u8> {
         let Parameters { bucket_size, max_iterations, expansion } = self.parameters;
         let mut header = Writer::default();
-        header.u64(self.items).u64(self.tables[0].geometry.buckets.get());
-        header.u64(self.deletes).u64(self.tables.len() as u64);
-        header.u16(bucket_size.into()).u16(max_iterations).u16(expansion);
+        header.record(Header {
+            items: self.items.into(),
+            buckets: self.tables[0].geometry.buckets.get().into(),
+            deletes: self.deletes.into(),
+            tables: U64::new(self.tables.len() as u64),
+            bucket_size: U16::new(bucket_size.into()),
+            max_iterations: max_iterations.into(),
+            expansion: expansion.into(),
+        });
         header.0
     }
 }

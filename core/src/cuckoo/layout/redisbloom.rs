@@ -40,7 +40,13 @@ impl Placement for RedisBloom {
     }
 
     #[inline(always)]
-    fn victim(self, slots: Slots<true>, _bucket: Bucket, _fingerprint: Fingerprint, step: u16) -> u8 {
+    fn victim(
+        self,
+        slots: Slots<true>,
+        _bucket: Bucket,
+        _fingerprint: Fingerprint,
+        step: u16,
+    ) -> u8 {
         (step % u16::from(slots.bucket_size)) as u8
     }
 }
