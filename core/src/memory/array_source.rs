@@ -1,3 +1,5 @@
+//! Where a value's arrays come from.
+
 use super::{Segments, allocated_size, zeroed};
 use crate::Result;
 use crate::error::ensure;
@@ -24,6 +26,7 @@ impl<'a> ArraySource<'a> {
 
     /// One allocation, for the formats that save an array as one string.
     pub(crate) fn whole(&mut self, len: usize) -> Result<Box<[u8]>> {
+        self.budget.admit_string(len)?;
         self.admit(len, allocated_size)?;
         self.next(len)
     }

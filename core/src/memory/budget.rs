@@ -41,6 +41,11 @@ pub trait Budget {
     fn admit(&self, held: usize, more: usize) -> Result<()> {
         self.ceiling(held).check(held.saturating_add(more))
     }
+
+    /// Can an array of `len` bytes be stored, if its format saves it as one string?
+    fn admit_string(&self, _len: usize) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Budget for Ceiling {

@@ -1,3 +1,5 @@
+//! Moving a value's small allocations, so that the allocator can give whole pages back.
+
 #![allow(unsafe_code)]
 
 use std::ptr::{NonNull, slice_from_raw_parts_mut};
@@ -21,10 +23,10 @@ impl<'a> Defragmenter<'a> {
     }
 
     fn offer<T>(&mut self, start: *mut T, bytes: usize) -> *mut T {
-        NonNull::new(start.cast())
-            .filter(|_| (1..=LARGEST_MOVED).contains(&bytes))
-            .and_then(&mut self.0)
-            .map_or(start, |moved| moved.as_ptr().cast())
+        let block = NonNull::new(start.cast()).filter(|_| (1..=LARGEST_MOVED).contains(&bytes));
+        let moved = block.and_then(&mut self.0).map_or(start, |moved| moved.as_ptr().cast());
+        debug_assert!(moved.is_aligned());
+        moved
     }
 
     pub(crate) fn slice<T>(&mut self, slice: &mut Box<[T]>) {

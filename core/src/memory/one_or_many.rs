@@ -1,3 +1,5 @@
+//! The sub-filters or tables of a filter, of which most have one.
+
 use std::ops::{Deref, DerefMut};
 
 use super::{Defragmenter, Segments, allocated_size};

@@ -63,6 +63,7 @@ impl Segments {
         // SAFETY: fewer than `LINE` bytes are skipped, and that many were added.
         padded.start = unsafe { padded.start.add(skipped) };
         padded.packed = PADDED | (skipped as u64) << SKIPPED_SHIFT | bytes.len() as u64;
+        debug_assert!(padded.start.addr().get().is_multiple_of(LINE) && padded.len() == bytes.len());
         if !is_zeroed {
             padded.parts_mut().for_each(|whole| whole.copy_from_slice(&bytes));
         }
@@ -87,10 +88,11 @@ impl Segments {
             return segment(0);
         }
         let table: Box<[Self]> = (0..len).step_by(step).map(segment).collect::<Result<_>>()?;
+        debug_assert!(table.len() == len.div_ceil(step) && !table.iter().any(Self::is_split));
         Ok(Self { start: NonNull::from(Box::leak(table)).cast(), packed: SPLIT | len as u64 })
     }
 
-    /// What an array of `len` bytes in segments is charged.
+    /// What an array of `len` bytes in segments adds to the memory in use.
     #[inline]
     pub fn memory_for(len: usize) -> usize {
         let step = segment_len(len);
@@ -122,6 +124,8 @@ impl Segments {
     }
 
     fn table(&self) -> *mut [Self] {
+        debug_assert!(self.is_split() && self.packed & PADDED == 0);
+        debug_assert!(self.start().cast::<Self>().is_aligned());
         slice_from_raw_parts_mut(self.start().cast(), self.len().div_ceil(segment_len(self.len())))
     }
 
@@ -200,6 +204,7 @@ impl Drop for Segments {
     fn drop(&mut self) {
         let skipped = (self.packed >> SKIPPED_SHIFT) as usize % LINE;
         let padding = if self.packed & PADDED == 0 { 0 } else { LINE - 1 };
+        debug_assert!(skipped <= padding);
         // SAFETY: the invariant.
         unsafe {
             if self.is_split() {

@@ -74,6 +74,7 @@ impl<'a, const WRITES: bool> View<'a, WRITES> {
     #[inline(always)]
     unsafe fn new(array: &'a Segments) -> Self {
         let (table, shift) = array.table_and_shift();
+        debug_assert!(1 << shift >= LINE, "no cell may straddle two segments");
         Self { table, shift, len: array.len(), borrowed: PhantomData }
     }
 
@@ -82,10 +83,12 @@ impl<'a, const WRITES: bool> View<'a, WRITES> {
     /// A whole `T` lies at `offset`, within one segment.
     #[inline(always)]
     unsafe fn at<T>(self, offset: usize) -> At<'a, T, WRITES> {
-        // SAFETY: the invariant, and the caller's contract.
-        let start =
-            unsafe { (*self.table.add(offset >> self.shift)).start().add(self.within(offset)) };
-        At(start.cast(), PhantomData)
+        debug_assert!(offset + size_of::<T>() <= self.len);
+        // SAFETY: the offset is in bounds, so by the invariant the table has this segment.
+        let segment = unsafe { &*self.table.add(offset >> self.shift) };
+        debug_assert!(self.within(offset) + size_of::<T>() <= segment.len());
+        // SAFETY: the caller's contract.
+        At(unsafe { segment.start().add(self.within(offset)) }.cast(), PhantomData)
     }
 
     #[inline(always)]
@@ -124,13 +127,18 @@ impl<'a, const WRITES: bool> View<'a, WRITES> {
     pub fn word(self, offset: usize) -> u64 {
         match self.word_at(offset) {
             Some(word) => u64::from_le(word.get()),
-            None => Self::split_word(self.table, self.shift, self.len, offset),
+            // SAFETY: these are a view's own fields.
+            None => unsafe { Self::split_word(self.table, self.shift, self.len, offset) },
         }
     }
 
     /// Takes the fields one by one, so that the callers' views can stay in registers.
+    ///
+    /// # Safety
+    ///
+    /// They are those of a view that is alive.
     #[cold]
-    fn split_word(table: *const Segments, shift: u32, len: usize, offset: usize) -> u64 {
+    unsafe fn split_word(table: *const Segments, shift: u32, len: usize, offset: usize) -> u64 {
         let view = Self { table, shift, len, borrowed: PhantomData };
         let bytes = (offset..len.min(offset + 8)).map(|offset| view.cell::<u8>(offset).get());
         bytes.rev().fold(0, |word, byte| word << 8 | u64::from(byte))

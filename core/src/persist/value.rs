@@ -1,3 +1,5 @@
+//! What every structure offers, so that it can be stored, copied and measured.
+
 use crate::Result;
 use crate::memory::{Budget, Defragmenter};
 use crate::persist::{Digest, Fields, Sink, Source};
