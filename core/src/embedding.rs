@@ -13,6 +13,7 @@ pub use crate::plain::Plain;
 /// The raw Bloom filter.
 pub mod bloom {
     pub use crate::bloom::raw::{Added, Clock, RawBloom};
+    pub use crate::kernel::hash::Hash;
 }
 
 /// Many items in one string of bytes.

@@ -230,6 +230,20 @@ impl<P: BloomLayout> Chain<P> {
         }
     }
 
+    /// Adds every item, past the last sub-filter's capacity if the chain cannot grow.
+    pub fn force(&mut self, hashes: &[Hash], budget: &dyn Budget) {
+        for part in hashes.chunks(BLOCK) {
+            let block = &mut [Hash::default(); BLOCK];
+            block[..part.len()].copy_from_slice(part);
+            let progress = dispatch(
+                #[inline(always)]
+                || self.add_hashes(block, &mut [false; BLOCK][..part.len()], budget, BOXED),
+            );
+            let last = self.sub_filters.last_mut().expect("a chain is never empty");
+            part[progress.taken..].iter().for_each(|&hash| last.set(hash));
+        }
+    }
+
     /// The shape after `last` in a chain of `count` sub-filters.
     fn next_shape(&self, last: &P::Shape, count: usize) -> Result<P::Shape> {
         let expansion = self.layout.expansion().ok_or(Error::Full)?;

@@ -6,6 +6,7 @@ use super::layout::redisbloom::{self, RedisBloom};
 use super::options::BloomOptions;
 use super::window::Window;
 use crate::kernel::batch;
+use crate::kernel::hash::Hash;
 use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::persist::Value;
 use crate::{Error, Layout, Result};
@@ -103,6 +104,26 @@ impl RawBloom {
             },
         );
         Added { changed, error: result.err() }
+    }
+
+    /// All that this filter, or a copy of it, needs to know of an item.
+    #[inline]
+    pub fn hash(&self, item: &[u8]) -> Hash {
+        match &self.0 {
+            Kind::Native(chain) => chain.layout.hash(item),
+            Kind::Window(window) => window.layout().hash(item),
+            Kind::RedisBloom(chain) => chain.layout.hash(item),
+        }
+    }
+
+    /// Adds items that the original of this copy has taken. Where the copy is full and may not
+    /// grow, they go in beyond its capacity, since refusing one would lose it.
+    pub fn add_hashed(&mut self, hashes: &[Hash], budget: &dyn Budget) {
+        match &mut self.0 {
+            Kind::Native(chain) => chain.force(hashes, budget),
+            Kind::Window(window) => window.generations.for_adding().0.chain.force(hashes, budget),
+            Kind::RedisBloom(chain) => chain.force(hashes, budget),
+        }
     }
 
     /// Brings a window up to `now`, and tells whether that changed it.

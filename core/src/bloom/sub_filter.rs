@@ -217,12 +217,18 @@ impl<S: Shape> SubFilter<S> {
         if self.items >= self.shape.capacity() {
             return None;
         }
+        self.set(hash);
+        Some(true)
+    }
+
+    /// Adds a single item, whether or not it is new or has room.
+    #[inline(always)]
+    pub fn set(&mut self, hash: Hash) {
         let prober = Prober { probe: self.shape.probe(), bits: self.bits.view_mut() };
         for round in 0..self.shape.rounds() {
             prober.set(prober.spot(hash, round));
         }
         self.items += 1;
-        Some(true)
     }
 
     /// Adds the items in order, and marks the new ones. Stops at the first that has no room.

@@ -5,7 +5,7 @@ pub(crate) const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The 128 bits from which a filter derives everything about an item.
 #[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Hash(pub u64, pub u64);
+pub struct Hash(pub u64, pub u64);
 
 impl From<u128> for Hash {
     #[inline(always)]

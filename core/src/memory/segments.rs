@@ -63,7 +63,9 @@ impl Segments {
         // SAFETY: fewer than `LINE` bytes are skipped, and that many were added.
         padded.start = unsafe { padded.start.add(skipped) };
         padded.packed = PADDED | (skipped as u64) << SKIPPED_SHIFT | bytes.len() as u64;
-        debug_assert!(padded.start.addr().get().is_multiple_of(LINE) && padded.len() == bytes.len());
+        debug_assert!(
+            padded.start.addr().get().is_multiple_of(LINE) && padded.len() == bytes.len()
+        );
         if !is_zeroed {
             padded.parts_mut().for_each(|whole| whole.copy_from_slice(&bytes));
         }

@@ -95,3 +95,16 @@ fn the_seed_decides_the_bits() {
     assert_ne!(bits(Some(b"one")), bits(Some(b"two")));
     assert_ne!(bits(Some(b"one")), bits(None));
 }
+
+#[test]
+fn a_copy_that_is_given_hashes_has_every_item_even_when_it_is_full() {
+    let items = counters(0..3000);
+    for (layout, nonscaling) in Layout::ALL.into_iter().flat_map(|l| [(l, false), (l, true)]) {
+        let options = BloomOptions { layout, nonscaling, ..BloomOptions::new(0.01, 1000) };
+        let [mut original, mut copy] = [(); 2].map(|()| RawBloom::new(options, FREE).unwrap());
+        add(&mut original, &items);
+        copy.add_hashed(&slices(&items).map(|item| original.hash(item)).collect::<Vec<_>>(), FREE);
+        assert_eq!(found(&copy, &items), items.len());
+        assert_eq!(copy.digest() == original.digest(), !nonscaling);
+    }
+}
