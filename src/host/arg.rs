@@ -1,8 +1,10 @@
-use std::ffi::{CStr, c_int};
+//! The server's strings, as a command's arguments.
+
+use std::ffi::c_int;
 
 use redis_module::raw::RedisModuleString;
 
-use super::OK;
+use super::api::OK;
 
 /// One of a command's arguments. It is only ever borrowed from the server's own list.
 #[repr(transparent)]
@@ -68,12 +70,4 @@ impl Arg {
     pub fn ratio(&self) -> Option<f64> {
         self.double().filter(|&value| value > 0.0 && value < 1.0)
     }
-}
-
-/// As C's `%g` writes it.
-pub fn general_format(value: f64) -> String {
-    let mut text = [0_u8; 32];
-    // SAFETY: the format takes the one double, and the length bounds the write.
-    unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), c"%g".as_ptr(), value) };
-    CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy().into()
 }

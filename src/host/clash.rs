@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use redis_module::raw::REDISMODULE_CTX_FLAGS_SERVER_STARTUP;
 
 use super::inquiry::Section;
-use super::{Server, log};
+use super::log;
+use super::server::Server;
 
 static IS_EXPLAINED: AtomicBool = AtomicBool::new(false);
 

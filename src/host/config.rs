@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::{self, RedisModuleString};
 
-use super::replay::new_string;
-use super::{Arg, Context, FAILED, OK, c_string, check};
+use super::api::{Context, FAILED, OK, c_string, check, new_string};
+use super::arg::Arg;
 use crate::error::quoted;
 use crate::settings::{self, Setting};
 

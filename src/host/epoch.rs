@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use redis_module::raw::{self, RedisModuleEvent};
 
-use super::{Context, check};
+use super::api::{Context, check};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Epoch(u128);

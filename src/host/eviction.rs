@@ -6,8 +6,9 @@
 
 use std::cmp::Ordering;
 
+use super::inquiry;
 use super::sample::{self, Usage};
-use super::{Server, inquiry};
+use super::server::Server;
 
 /// The server's starting count for `*-lfu`.
 const NEW_KEY_FREQUENCY: i64 = 5;

@@ -13,7 +13,8 @@ use std::path::{Path, PathBuf};
 use redis_module::raw::REDISMODULE_CTX_FLAGS_AOF;
 
 use super::inquiry::{self, Section};
-use super::{Server, log};
+use super::log;
+use super::server::Server;
 use crate::settings::LOAD_SNAPSHOT;
 
 /// A snapshot of nothing is no larger.

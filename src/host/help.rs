@@ -6,7 +6,8 @@ use std::ptr::{null, null_mut};
 
 use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
 
-use super::{Access, Command, c_string};
+use super::api::c_string;
+use super::command::{Access, Command};
 
 /// One parameter of a command.
 #[derive(Clone, Copy)]

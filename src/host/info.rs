@@ -1,57 +1,16 @@
-//! The module's `INFO` section, and the counters behind it.
+//! The module's `INFO` section.
 
 use std::ffi::c_int;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::embedding::VectorPath;
 use redis_module::raw::RedisModuleInfoCtx;
 
-use super::{Context, OK, OWN_VERSION, c_string, check};
+use super::api::{Context, OK, c_string, check};
+use super::stats::{FULL_REFUSALS, REFUSALS, Stats};
 use crate::FAMILIES;
 
-static REFUSALS: AtomicUsize = AtomicUsize::new(0);
-static FULL_REFUSALS: AtomicUsize = AtomicUsize::new(0);
-
-/// Atomic, because values may be freed on another thread.
-pub struct Stats {
-    keys: AtomicUsize,
-    bytes: AtomicUsize,
-    growths: AtomicUsize,
-}
-
-impl Stats {
-    pub const fn new() -> Self {
-        Self { keys: AtomicUsize::new(0), bytes: AtomicUsize::new(0), growths: AtomicUsize::new(0) }
-    }
-
-    pub(super) fn added(&self, bytes: usize) {
-        self.keys.fetch_add(1, Relaxed);
-        self.bytes.fetch_add(bytes, Relaxed);
-    }
-
-    pub(super) fn removed(&self, bytes: usize) {
-        self.keys.fetch_sub(1, Relaxed);
-        self.bytes.fetch_sub(bytes, Relaxed);
-    }
-
-    #[inline]
-    pub(super) fn resized(&self, before: usize, after: usize) {
-        if after != before {
-            self.bytes.fetch_add(after.wrapping_sub(before), Relaxed);
-            self.growths.fetch_add((after > before).into(), Relaxed);
-        }
-    }
-}
-
-pub(super) fn count_refusal() {
-    REFUSALS.fetch_add(1, Relaxed);
-}
-
-/// Counts items that a filter had no room for.
-pub fn count_full(items: usize) {
-    FULL_REFUSALS.fetch_add(items, Relaxed);
-}
+pub(super) const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(super) fn total_bytes() -> usize {
     FAMILIES.iter().map(|family| family.stats.bytes.load(Relaxed)).sum()

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use redis_module::raw::{RedisModuleCallReply, RedisModuleCtx, RedisModuleServerInfoData};
 
-use super::Context;
+use super::api::Context;
 
 static OWN_CONTEXT: AtomicPtr<RedisModuleCtx> = AtomicPtr::new(null_mut());
 

@@ -4,7 +4,8 @@ use ironbloom_core::embedding::{Budget, Ceiling};
 use redis_module::raw;
 
 use super::inquiry::Section;
-use super::{Server, eviction, info, machine};
+use super::server::Server;
+use super::{eviction, info, machine, stats};
 use crate::settings::MAX_KEY_BYTES;
 
 /// Asking the server takes microseconds, so a key is checked as it passes each multiple of this.
@@ -62,6 +63,6 @@ impl Budget for Server<'_> {
         if needed / STEP == held / STEP && needed <= key_ceiling().bytes {
             return Ok(());
         }
-        self.ceiling_for(held, more).check(needed).inspect_err(|_| info::count_refusal())
+        self.ceiling_for(held, more).check(needed).inspect_err(|_| stats::count_refusal())
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ffi::CStr;
 
+use super::api::{Context, c_string};
 use super::inquiry::own_context;
-use super::{Context, c_string};
 
 fn log(ctx: Context, level: &CStr, message: &str) {
     let message = c_string(message);

@@ -8,7 +8,11 @@ use std::ffi::c_int;
 
 use redis_module::raw;
 
-use super::{Access, Arg, Context, Server, help, slots};
+use super::api::Context;
+use super::arg::Arg;
+use super::command::Access;
+use super::server::Server;
+use super::{help, slots};
 use crate::error::Result;
 
 const DESTINATION: usize = 1;

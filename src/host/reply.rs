@@ -3,7 +3,8 @@ use std::marker::PhantomData;
 
 use redis_module::raw::REDISMODULE_CTX_FLAGS_RESP3;
 
-use super::{Context, Server, c_string};
+use super::api::{Context, c_string};
+use super::server::Server;
 use crate::error::{Error, Result};
 
 /// Writes straight into the client's buffer. Redis 6.2 has no booleans or maps for modules, so

@@ -5,8 +5,9 @@ use std::sync::Mutex;
 
 use redis_module::raw::{self, RedisModuleKey, RedisModuleString, RedisModuleType};
 
+use super::api::{Context, OK};
+use super::arg::Arg;
 use super::inquiry::{Answer, own_context};
-use super::{Arg, Context, OK};
 
 /// About what the server spends on a key, besides its name and value.
 const KEY_OVERHEAD: usize = 40;

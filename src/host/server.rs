@@ -1,37 +1,14 @@
 //! What a command may ask about the server and about its own client.
 
-use std::ffi::{CStr, c_int, c_void};
-use std::ptr::{NonNull, null_mut};
-use std::sync::OnceLock;
+use std::ffi::c_int;
+use std::ptr::null_mut;
 
 use redis_module::raw;
 
-use super::{Arg, Context, slots};
-
-type ClientQuestion = unsafe extern "C" fn(Context) -> c_int;
-
-/// Valkey's own test, which also covers the stream of a slot migration.
-static MUST_OBEY: OnceLock<Option<ClientQuestion>> = OnceLock::new();
-
-fn valkey_api(name: &CStr) -> Option<NonNull<c_void>> {
-    let mut function: *mut c_void = null_mut();
-    // SAFETY: the server writes a pointer there, or leaves it alone.
-    unsafe { api!(RedisModule_GetApi)(name.as_ptr(), (&raw mut function).cast()) };
-    NonNull::new(function)
-}
-
-pub(super) fn init() {
-    let function = valkey_api(c"ValkeyModule_MustObeyClient");
-    // SAFETY: that is the function's signature.
-    let typed =
-        |function| unsafe { std::mem::transmute::<NonNull<c_void>, ClientQuestion>(function) };
-    MUST_OBEY.get_or_init(|| function.map(typed));
-}
-
-/// From Valkey 8.1.
-pub(super) fn is_valkey() -> bool {
-    matches!(MUST_OBEY.get(), Some(Some(_)))
-}
+use super::api::Context;
+use super::arg::Arg;
+use super::slots;
+use super::valkey::MUST_OBEY;
 
 /// A context, which is null in the callbacks that have none, and the arguments from the key on.
 #[derive(Clone, Copy)]

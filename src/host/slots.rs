@@ -8,7 +8,9 @@ use std::sync::Mutex;
 
 use redis_module::raw::RedisModuleEvent;
 
-use super::{Arg, Context, server};
+use super::api::Context;
+use super::arg::Arg;
+use super::valkey;
 
 const VALKEY_MIGRATION: RedisModuleEvent = RedisModuleEvent { id: 19, dataver: 1 };
 const IMPORT_STARTED: u64 = 0;
@@ -39,7 +41,7 @@ static VALKEY_IMPORTS: Mutex<Vec<(JobName, SlotRange)>> = Mutex::new(Vec::new())
 
 pub(super) fn watch_imports(ctx: Context) {
     // On Redis the event's number means something else.
-    if server::is_valkey() {
+    if valkey::is_valkey() {
         // SAFETY: `ctx` is the loading context. A Valkey without such migrations declines.
         unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx, VALKEY_MIGRATION, Some(note)) };
     }

@@ -2,59 +2,27 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::Error;
-use ironbloom_core::embedding::{Defragmenter, Value};
+use ironbloom_core::embedding::Defragmenter;
 use redis_module::raw::{
-    RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString, RedisModuleType,
+    RedisModuleDefragCtx, RedisModuleDigest, RedisModuleIO, RedisModuleString,
     RedisModuleTypeMethods,
 };
 
+use super::aof::Aof;
+use super::api::{Context, c_string};
+use super::arg::Arg;
+use super::server::Server;
 use super::snapshot::Snapshot;
-use super::{Aof, Arg, Context, Family, Server, c_string, epoch, log};
+use super::stored::{Stored, adopt, release};
+use super::{epoch, log};
 
 /// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
 const BYTES_PER_EFFORT: usize = 16 << 10;
 /// The version of the callbacks that Redis 6.2 knows.
 const METHODS_VERSION: u64 = 3;
-
-/// A value that keys can hold.
-pub trait Stored: Value {
-    fn family() -> &'static Family;
-
-    /// A static of this type's own.
-    fn slots() -> &'static TypeSlots;
-
-    /// The slots of the type that holds a half-loaded one.
-    fn partial_slots() -> Option<&'static TypeSlots> {
-        None
-    }
-
-    /// Writes commands that build the value again.
-    fn rewrite(&self, aof: &mut Aof) {
-        aof.restore(self);
-    }
-}
-
-/// The server's handle for each of a value's formats.
-pub struct TypeSlots([AtomicPtr<RedisModuleType>; 2]);
-
-impl TypeSlots {
-    pub const fn new() -> Self {
-        Self([const { AtomicPtr::new(null_mut()) }; 2])
-    }
-
-    pub(super) fn get(&self, format: usize) -> *mut RedisModuleType {
-        self.0[format].load(Relaxed)
-    }
-
-    #[inline]
-    pub(super) fn has(&self, kind: *mut RedisModuleType) -> bool {
-        !kind.is_null() && self.0.iter().any(|slot| slot.load(Relaxed) == kind)
-    }
-}
 
 /// Registers types while the module loads.
 #[derive(Clone, Copy)]
@@ -94,23 +62,6 @@ impl Types {
         }
         Ok(())
     }
-}
-
-/// Boxes a value for the server to own.
-pub(super) fn adopt<T: Stored>(value: T) -> NonNull<T> {
-    T::family().stats.added(value.memory());
-    Box::leak(Box::new(value)).into()
-}
-
-/// # Safety
-///
-/// `value` came from `adopt`, and nothing uses it afterwards.
-pub(super) unsafe fn release<T: Stored>(value: NonNull<T>) -> T {
-    epoch::end(value.as_ptr());
-    // SAFETY: the caller's contract.
-    let value = *unsafe { Box::from_raw(value.as_ptr()) };
-    T::family().stats.removed(value.memory());
-    value
 }
 
 /// The server's own message for a failure names no cause, so the log does.

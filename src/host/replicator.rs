@@ -9,13 +9,8 @@ use std::ptr::null_mut;
 use redis_module::raw::RedisModuleString;
 use smallvec::SmallVec;
 
-use super::{Arg, Context};
-
-/// The caller frees it.
-pub(super) fn new_string(bytes: &[u8]) -> *mut RedisModuleString {
-    // SAFETY: the server copies the bytes. Without a context it does not track the string.
-    unsafe { api!(RedisModule_CreateString)(null_mut(), bytes.as_ptr().cast(), bytes.len()) }
-}
+use super::api::{Context, new_string};
+use super::arg::Arg;
 
 const RECENT_WORDS: usize = 16;
 
