@@ -7,6 +7,7 @@ mod commands;
 mod error;
 #[allow(unsafe_code)]
 mod host;
+mod requests;
 mod settings;
 
 use host::Family;

@@ -10,7 +10,9 @@ const WORTH_PROBING: usize = 1 << 20;
 
 struct ServerAllocator;
 
-#[global_allocator]
+// Unit tests run without a server.
+#[cfg_attr(not(test), global_allocator)]
+#[cfg_attr(test, expect(dead_code))]
 static ALLOCATOR: ServerAllocator = ServerAllocator;
 
 // SAFETY: the server's allocator is thread-safe, and is set before the module first allocates.
