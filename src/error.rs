@@ -1,4 +1,9 @@
+//! Error replies.
+
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+pub const NOT_FOUND: &str = "ERR not found";
+pub const EXISTS: &str = "ERR item exists";
 
 /// An error reply. The wording is RedisBloom's wherever it has one, so some lack the `ERR`.
 #[derive(Debug, thiserror::Error)]

@@ -45,7 +45,8 @@ unsafe impl GlobalAlloc for ServerAllocator {
         }
     }
 
-    unsafe fn dealloc(&self, block: *mut u8, _layout: Layout) {
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        debug_assert!(block.addr().is_multiple_of(layout.align()));
         // SAFETY: the block came from the server's allocator.
         unsafe { api!(RedisModule_Free)(block.cast()) }
     }

@@ -3,11 +3,11 @@
 use std::ffi::c_int;
 
 use super::arg::Arg;
-use super::help::Param;
 use super::keys::Keys;
 use super::reply::Reply;
 use super::server::Server;
 use crate::error::Result;
+use crate::requests::syntax::Param;
 
 /// One run of a command.
 pub struct Call<'c> {

@@ -10,6 +10,7 @@ use redis_module::raw::{self, RedisModuleString};
 use super::api::{Context, FAILED, OK, c_string, check, new_string};
 use super::arg::Arg;
 use crate::error::quoted;
+use crate::requests::argument::Argument;
 use crate::settings::{self, Setting};
 
 /// The server borrows a setting's text and copies it at once, so only the latest is kept.

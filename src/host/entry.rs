@@ -7,13 +7,15 @@ use redis_module::raw::{self, RedisModuleKey};
 
 use super::api::{Context, OK};
 use super::arg::Arg;
+use super::borrowed::Ref;
 use super::epoch;
 use super::handle::Handle;
-use super::replicator::Replay;
+use super::replicator::Replicator;
 use super::server::Server;
 use super::stored::Stored;
-use super::stored::{adopt, release};
+use super::stored::{adopt, release, server_type};
 use crate::error::Result;
+use crate::requests::argument::Argument;
 
 /// Either class turns our events on: valkey-bloom's users subscribe to the generic one.
 const EVENT_CLASSES: c_int = raw::REDISMODULE_NOTIFY_MODULE | raw::REDISMODULE_NOTIFY_GENERIC;
@@ -26,7 +28,7 @@ pub struct Entry<'k, T: Stored> {
     ctx: Context,
     name: &'k Arg,
     handle: Handle,
-    pub(super) value: Option<NonNull<T>>,
+    value: Option<NonNull<T>>,
     /// The value's memory when it was last accounted for.
     accounted: usize,
     is_new: bool,
@@ -34,57 +36,106 @@ pub struct Entry<'k, T: Stored> {
 
 impl<'k, T: Stored> Entry<'k, T> {
     #[inline(always)]
-    pub(super) fn open(ctx: Context, name: &'k Arg, mode: u32) -> Result<Self> {
-        let handle = Handle::open(ctx, name, mode);
-        let mut entry =
-            Self { ctx, name, value: handle.value()?, handle, accounted: 0, is_new: false };
+    pub(super) fn open(ctx: Context, name: &'k Arg) -> Result<Self> {
+        let handle = Handle::open(ctx, name, raw::REDISMODULE_READ | raw::REDISMODULE_WRITE);
+        let value = handle.value()?;
+        let mut entry = Self { ctx, name, handle, value, accounted: 0, is_new: false };
         entry.accounted = entry.get().map_or(0, |value| value.memory());
         Ok(entry)
     }
 
     #[inline(always)]
+    pub fn is_vacant(&self) -> bool {
+        self.value.is_none()
+    }
+
+    #[inline(always)]
     pub fn get(&mut self) -> Option<&mut T> {
-        // SAFETY: the module's invariant, and the value lives while its key is open.
+        // SAFETY: the invariant in `keys.rs`, and the value lives while its key is open.
         self.value.map(|mut value| unsafe { value.as_mut() })
     }
 
+    /// Lends `merge` this key's value and those of the keys `names`, in order. Among those, nothing
+    /// stands for this key. They are closed when it returns, and so before any commit, whose
+    /// subscribers may delete them. One that does not exist is the error `missing`.
+    pub fn with_sources<R>(
+        &mut self,
+        names: &[Arg],
+        missing: &'static str,
+        merge: impl FnOnce(Option<&mut T>, &[Option<&T>]) -> Result<R>,
+    ) -> Result<R> {
+        let mut open = Vec::with_capacity(names.len());
+        for name in names {
+            if name.bytes() != self.name.bytes() {
+                open.push(Some(Ref::<T>::open(self.ctx, name)?.ok_or(missing)?));
+            } else if self.is_vacant() {
+                return Err(missing.into());
+            } else {
+                open.push(None);
+            }
+        }
+        let sources: Vec<Option<&T>> = open.iter().map(Option::as_deref).collect();
+        debug_assert!(sources.iter().flatten().all(|&source| Some(source.into()) != self.value));
+        merge(self.get(), &sources)
+    }
+
     /// Creates the key, which does not exist.
+    #[inline]
     pub fn create(&mut self, value: T) -> &mut T {
-        assert!(self.value.is_none(), "the key exists");
-        (self.accounted, self.is_new) = (value.memory(), true);
+        assert!(self.is_vacant(), "the key exists");
+        self.accounted = value.memory();
+        self.is_new = true;
         let mut value = self.store(value);
         self.value = Some(value);
         // SAFETY: as in `get`.
         unsafe { value.as_mut() }
     }
 
+    /// Replaces the value, which keeps its TTL, or creates the key.
+    pub fn set(&mut self, value: T) {
+        match self.get() {
+            Some(old) => {
+                debug_assert_eq!(old.format(), value.format(), "the server knows it by its format");
+                *old = value;
+            }
+            None => _ = self.create(value),
+        }
+    }
+
     /// This drops the key's value and its TTL.
+    #[inline]
     fn store<U: Stored>(&self, value: U) -> NonNull<U> {
-        let (kind, value) = (U::slots().get(value.format()), adopt(value));
+        let kind = server_type(&value);
+        let value = adopt(value);
         // SAFETY: the server takes the box, and gives it to the `free` of U's type.
         let status = unsafe {
             api!(RedisModule_ModuleTypeSetValue)(self.handle.0, kind, value.as_ptr().cast())
         };
-        assert_eq!(status, OK, "the key was not opened for writing");
+        assert_eq!(status, OK, "an entry's key is open for writing");
         value
     }
 
     /// Replaces the value, if there is one, with one of another type. The key keeps its TTL.
     pub fn convert<U: Stored>(&mut self, convert: impl FnOnce(T) -> U) {
         self.account();
+        let deadline = self.deadline();
         let Some(value) = self.value.take() else { return };
         // SAFETY: the key gives up the box before it is released. It holds null only until
         // `store`, and the callbacks that can run in between allow for that.
-        unsafe {
-            let (key, kind) = (self.handle.0, T::slots().get(value.as_ref().format()));
-            let deadline = self.deadline();
-            let status =
-                api!(RedisModule_ModuleTypeReplaceValue)(key, kind, null_mut(), null_mut());
-            assert_eq!(status, OK, "the key was not opened for writing");
-            self.store(convert(release(value)));
-            if let Some(deadline) = deadline {
-                self.expire_at(deadline);
-            }
+        let value = unsafe {
+            let kind = server_type(value.as_ref());
+            let status = api!(RedisModule_ModuleTypeReplaceValue)(
+                self.handle.0,
+                kind,
+                null_mut(),
+                null_mut(),
+            );
+            assert_eq!(status, OK, "an entry's key is open for writing");
+            release(value)
+        };
+        self.store(convert(value));
+        if let Some(deadline) = deadline {
+            self.expire_at(deadline);
         }
     }
 
@@ -113,7 +164,7 @@ impl<'k, T: Stored> Entry<'k, T> {
     /// In milliseconds since 1970.
     pub fn expire_at(&mut self, deadline: u64) {
         let (_, set, origin) = self.ttl_api();
-        // SAFETY: the key is open. The server refuses if it is missing or read-only.
+        // SAFETY: the key is open. The server refuses if it is missing.
         unsafe { set(self.handle.0, deadline.saturating_sub(origin) as i64) };
     }
 
@@ -132,28 +183,28 @@ impl<'k, T: Stored> Entry<'k, T> {
     /// Ends a write that may have found nothing to do. It is replicated even so: what it found may
     /// not have reached a replica yet, and `WAIT` covers only what its own connection replicated.
     #[inline(always)]
-    pub fn commit_if(self, changed: bool, event: &CStr, replay: impl FnOnce(Replay<'k>)) {
+    pub fn commit_if(self, changed: bool, event: &CStr, replicate: impl FnOnce(Replicator<'k>)) {
         match changed {
-            true => self.commit(event, replay),
-            false => replay(Replay { ctx: self.ctx, key: self.name }),
+            true => self.commit(event, replicate),
+            false => replicate(Replicator { ctx: self.ctx, key: self.name }),
         }
     }
 
     /// The write path: replicates the change, invalidates `WATCH` and client caches, and notifies.
     #[inline(always)]
-    pub fn commit(self, event: &CStr, replay: impl FnOnce(Replay<'k>)) {
-        let (ctx, key, created) = (self.ctx, self.name, T::family().created);
-        let is_implicit = self.is_new && event != created;
+    pub fn commit(self, event: &CStr, replicate: impl FnOnce(Replicator<'k>)) {
+        let (ctx, key) = (self.ctx, self.name);
+        let created = T::family().created;
+        let is_implicit_creation = self.is_new && event != created;
         // Subscribers run at once and may delete the key, so it is released first.
         drop(self);
-        replay(Replay { ctx, key });
+        replicate(Replicator { ctx, key });
         // SAFETY: the context and the name are this command's.
-        unsafe {
-            api!(RedisModule_SignalModifiedKey)(ctx, key.0);
-            for event in is_implicit.then_some(created).into_iter().chain([event]) {
-                api!(RedisModule_NotifyKeyspaceEvent)(ctx, EVENT_CLASSES, event.as_ptr(), key.0);
-            }
+        unsafe { api!(RedisModule_SignalModifiedKey)(ctx, key.0) };
+        if is_implicit_creation {
+            notify(ctx, key, created);
         }
+        notify(ctx, key, event);
     }
 }
 
@@ -162,4 +213,10 @@ impl<T: Stored> Drop for Entry<'_, T> {
     fn drop(&mut self) {
         self.account();
     }
+}
+
+#[inline(always)]
+fn notify(ctx: Context, key: &Arg, event: &CStr) {
+    // SAFETY: the context and the name are this command's.
+    unsafe { api!(RedisModule_NotifyKeyspaceEvent)(ctx, EVENT_CLASSES, event.as_ptr(), key.0) };
 }

@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 use super::inquiry;
 use super::sample::{self, Usage};
 use super::server::Server;
+use crate::requests::argument::Argument;
+use crate::requests::lifetime::likely_ttl_seconds;
 
 /// The server's starting count for `*-lfu`.
 const NEW_KEY_FREQUENCY: i64 = 5;
@@ -40,8 +42,8 @@ impl Policy<'_> {
 pub(super) fn evictable_bytes(server: Server, policy: &str, more: usize) -> usize {
     let Some((scope, order)) = policy.split_once('-') else { return 0 };
     let policy = Policy { takes_any_key: scope == "allkeys", order };
-    let (own_name, own_rank) =
-        (server.1.first().map(|key| key.bytes()), policy.rank(usage(server)));
+    let own_name = server.arguments.first().map(Argument::bytes);
+    let own_rank = policy.rank(usage(server));
     let is_lazy = || inquiry::setting("lazyfree-lazy-eviction").is_none_or(|value| value == b"yes");
     // The time that it takes stays in proportion to what is asked for.
     let sample_size = (more >> 12).clamp(256, 4096);
@@ -66,12 +68,10 @@ pub(super) fn evictable_bytes(server: Server, policy: &str, more: usize) -> usiz
 }
 
 /// A new key has a TTL only if the command that creates it says `EX`.
-fn usage(Server(ctx, words): Server) -> Usage {
-    let existing = words.first().filter(|_| !ctx.is_null()).and_then(|key| Usage::of(ctx, key));
-    existing.unwrap_or_else(|| {
-        let mut options = words.windows(2).skip(1).take_while(|pair| !pair[0].is("ITEMS"));
-        let seconds =
-            options.find(|pair| pair[0].is("EX")).and_then(|pair| pair[1].integer_in(0_i64..));
+fn usage(server: Server) -> Usage {
+    let key = server.arguments.first().filter(|_| !server.ctx.is_null());
+    key.and_then(|key| Usage::of(server.ctx, key)).unwrap_or_else(|| {
+        let seconds = server.arguments.get(1..).and_then(likely_ttl_seconds);
         Usage {
             milliseconds_left: seconds.map(|seconds| seconds.saturating_mul(1000)),
             milliseconds_idle: 0,

@@ -7,7 +7,7 @@ use redis_module::raw::{self, RedisModuleKey};
 
 use super::api::Context;
 use super::arg::Arg;
-use super::stored::Stored;
+use super::stored::{ServerType, Stored};
 use crate::error::{Error, Result};
 
 /// An open key. The pointer is null for a missing key that was opened for reading.
@@ -22,19 +22,20 @@ impl Handle {
 
     #[inline(always)]
     pub(super) fn value<T: Stored>(&self) -> Result<Option<NonNull<T>>> {
-        // SAFETY: all three accept a null key. A value of one of T's types is a T.
-        unsafe {
-            let kind = api!(RedisModule_ModuleTypeGetType)(self.0);
-            if T::slots().has(kind) {
-                Ok(NonNull::new(api!(RedisModule_ModuleTypeGetValue)(self.0).cast()))
-            } else if api!(RedisModule_KeyType)(self.0) == raw::REDISMODULE_KEYTYPE_EMPTY as c_int {
-                Ok(None)
-            } else if T::partial_slots().is_some_and(|partial| partial.has(kind)) {
-                Err(Error::Incomplete)
-            } else {
-                Err(Error::WrongType)
-            }
+        // SAFETY: this and the two calls below accept a null key.
+        let kind = unsafe { api!(RedisModule_ModuleTypeGetType)(self.0) };
+        let is_among = |types: &[ServerType]| types.iter().any(|known| known.get() == kind);
+        if is_among(T::server_types()) {
+            // SAFETY: as above.
+            let value = unsafe { api!(RedisModule_ModuleTypeGetValue)(self.0) }.cast::<T>();
+            debug_assert!(!value.is_null() && value.is_aligned());
+            return Ok(NonNull::new(value));
         }
+        // SAFETY: as above.
+        if unsafe { api!(RedisModule_KeyType)(self.0) } == raw::REDISMODULE_KEYTYPE_EMPTY as c_int {
+            return Ok(None);
+        }
+        Err(if is_among(T::partial_server_types()) { Error::Incomplete } else { Error::WrongType })
     }
 }
 

@@ -8,68 +8,7 @@ use redis_module::raw::{self, RedisModuleCommandArg, RedisModuleCommandKeySpec};
 
 use super::api::c_string;
 use super::command::{Access, Command};
-
-/// One parameter of a command.
-#[derive(Clone, Copy)]
-pub struct Param {
-    name: &'static str,
-    kind: raw::RedisModuleCommandArgType,
-    token: Option<&'static str>,
-    flags: u32,
-    parts: &'static [Self],
-}
-
-impl Param {
-    const fn new(name: &'static str, kind: raw::RedisModuleCommandArgType) -> Self {
-        Self { name, kind, token: None, flags: 0, parts: &[] }
-    }
-
-    pub const fn key(name: &'static str) -> Self {
-        Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_KEY)
-    }
-
-    pub const fn string(name: &'static str) -> Self {
-        Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_STRING)
-    }
-
-    pub const fn integer(name: &'static str) -> Self {
-        Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_INTEGER)
-    }
-
-    pub const fn double(name: &'static str) -> Self {
-        Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_DOUBLE)
-    }
-
-    pub const fn keyword(token: &'static str) -> Self {
-        Self::new(token, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_PURE_TOKEN)
-            .after(token)
-    }
-
-    pub const fn one_of(name: &'static str, parts: &'static [Self]) -> Self {
-        Self { parts, ..Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_ONEOF) }
-    }
-
-    pub const fn group(name: &'static str, parts: &'static [Self]) -> Self {
-        Self { parts, ..Self::new(name, raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_BLOCK) }
-    }
-
-    pub const fn after(self, token: &'static str) -> Self {
-        Self { token: Some(token), ..self }
-    }
-
-    pub const fn optional(self) -> Self {
-        Self { flags: self.flags | raw::REDISMODULE_CMD_ARG_OPTIONAL, ..self }
-    }
-
-    /// `[TOKEN value]`
-    pub const fn option(self, token: &'static str) -> Self {
-        self.after(token).optional()
-    }
-
-    pub const fn many(self) -> Self {
-        Self { flags: self.flags | raw::REDISMODULE_CMD_ARG_MULTIPLE, ..self }
-    }
-}
+use crate::requests::syntax::{Kind, Param};
 
 /// Keeps strings and lists alive until the server has copied them.
 #[derive(Default)]
@@ -89,16 +28,19 @@ impl Arena {
         // SAFETY: the fields are pointers and integers. All zeros ends a list.
         let blank: RedisModuleCommandArg = unsafe { zeroed() };
         let mut list = Vec::new();
-        for param in params {
-            let is_key = param.kind == Param::key("").kind;
+        for param in spelled_out(params) {
+            let is_key = matches!(param.kind, Kind::Key);
             self.keys += c_int::from(is_key);
             list.push(RedisModuleCommandArg {
                 name: self.string(&param.name.to_lowercase()),
-                type_: param.kind,
+                type_: type_code(param.kind),
                 key_spec_index: if is_key { self.keys - 1 } else { -1 },
-                token: param.token.map_or(null(), |token| self.string(token)),
-                flags: param.flags as c_int,
-                subargs: if param.parts.is_empty() { null_mut() } else { self.list(param.parts) },
+                token: if param.keyword.is_empty() { null() } else { self.string(param.keyword) },
+                flags: flags(param),
+                subargs: match param.kind {
+                    Kind::OneOf(parts) | Kind::Group(parts) => self.list(parts),
+                    _ => null_mut(),
+                },
                 ..blank
             });
         }
@@ -107,6 +49,34 @@ impl Arena {
         self.lists.push(list);
         start
     }
+}
+
+fn spelled_out(params: &[Param]) -> Vec<Param> {
+    let expand = |param: &Param| match param.kind {
+        Kind::Listed(list) => spelled_out(&list()),
+        _ => vec![*param],
+    };
+    params.iter().flat_map(expand).collect()
+}
+
+fn type_code(kind: Kind) -> raw::RedisModuleCommandArgType {
+    match kind {
+        Kind::Key => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_KEY,
+        Kind::String => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_STRING,
+        Kind::Integer => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_INTEGER,
+        Kind::Double => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_DOUBLE,
+        Kind::Flag => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_PURE_TOKEN,
+        Kind::OneOf(_) => raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_ONEOF,
+        Kind::Group(_) | Kind::Listed(_) => {
+            raw::RedisModuleCommandArgType_REDISMODULE_ARG_TYPE_BLOCK
+        }
+    }
+}
+
+fn flags(param: Param) -> c_int {
+    let optional = if param.is_optional { raw::REDISMODULE_CMD_ARG_OPTIONAL } else { 0 };
+    let repeated = if param.is_repeated { raw::REDISMODULE_CMD_ARG_MULTIPLE } else { 0 };
+    (optional | repeated) as c_int
 }
 
 pub(super) fn key_flags(access: Access) -> u32 {

@@ -1,22 +1,30 @@
 //! The module's `INFO` section.
 
 use std::ffi::c_int;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::embedding::VectorPath;
 use redis_module::raw::RedisModuleInfoCtx;
 
 use super::api::{Context, OK, c_string, check};
+use super::family::Family;
 use super::stats::{FULL_REFUSALS, REFUSALS, Stats};
-use crate::FAMILIES;
 
 pub(super) const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
-pub(super) fn total_bytes() -> usize {
-    FAMILIES.iter().map(|family| family.stats.bytes.load(Relaxed)).sum()
+static FAMILIES: OnceLock<Vec<&Family>> = OnceLock::new();
+
+fn families() -> impl Iterator<Item = &'static Family> {
+    FAMILIES.get().into_iter().flatten().copied()
 }
 
-pub(super) fn register(ctx: Context) -> Result<(), String> {
+pub(super) fn total_bytes() -> usize {
+    families().map(|family| family.stats.bytes.load(Relaxed)).sum()
+}
+
+pub(super) fn register(ctx: Context, families: Vec<&'static Family>) -> Result<(), String> {
+    FAMILIES.get_or_init(|| families);
     // SAFETY: `ctx` is the loading context.
     check(unsafe { api!(RedisModule_RegisterInfoFunc)(ctx, Some(report)) }, || {
         "the INFO section".into()
@@ -38,7 +46,7 @@ unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _for_crash_report: c_i
     field("vector_path", &VectorPath::active().name());
     field("refusals", &REFUSALS.load(Relaxed));
     field("refused_items", &FULL_REFUSALS.load(Relaxed));
-    for family in FAMILIES {
+    for family in families() {
         let Stats { keys, bytes, growths } = &family.stats;
         for (name, counter) in [("keys", keys), ("bytes", bytes), ("growths", growths)] {
             field(&format!("{}_{name}", family.name), &counter.load(Relaxed));

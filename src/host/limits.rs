@@ -6,6 +6,7 @@ use redis_module::raw;
 use super::inquiry::Section;
 use super::server::Server;
 use super::{eviction, info, machine, stats};
+use crate::requests::sender::Sender;
 use crate::settings::MAX_KEY_BYTES;
 
 /// Asking the server takes microseconds, so a key is checked as it passes each multiple of this.
@@ -25,7 +26,7 @@ fn key_ceiling() -> Ceiling {
 
 impl Server<'_> {
     fn ceiling_for(self, held: usize, more: usize) -> Ceiling {
-        if self.is_replaying() {
+        if self.must_be_obeyed() {
             return Ceiling::FORMAT;
         }
         let has_maxmemory = self.has_flag(raw::REDISMODULE_CTX_FLAGS_MAXMEMORY);

@@ -14,6 +14,8 @@ use super::command::Access;
 use super::server::Server;
 use super::{help, slots};
 use crate::error::Result;
+use crate::requests::sender::Sender;
+use crate::requests::sources;
 
 const DESTINATION: usize = 1;
 const COUNT: usize = 2;
@@ -24,10 +26,10 @@ pub(super) fn are_asked_for() -> bool {
 }
 
 /// Their positions. There are none if the count is wrong, which the command then refuses.
-fn sources(argv: &[Arg]) -> std::ops::Range<usize> {
-    let first = COUNT + 1;
-    let count = argv.get(COUNT).and_then(|count| count.integer_in(..=argv.len() - first));
-    first..first + count.unwrap_or(0)
+fn source_positions(argv: &[Arg]) -> std::ops::Range<usize> {
+    let counted = argv.get(COUNT..).unwrap_or_default();
+    let count = sources::parse(counted).map_or(0, |sources| sources.keys.len());
+    COUNT + 1..COUNT + 1 + count
 }
 
 /// Answers the server if it is only asking. Such a call has no client, and unchecked arguments.
@@ -37,7 +39,7 @@ pub(super) fn report_if_asked(ctx: Context, argv: &[Arg]) -> bool {
         return false;
     }
     let destination = argv.get(DESTINATION).map(|_| (DESTINATION, Access::Merge));
-    let sources = sources(argv).map(|position| (position, Access::Read));
+    let sources = source_positions(argv).map(|position| (position, Access::Read));
     for (position, access) in destination.into_iter().chain(sources) {
         let (position, flags) = (position as c_int, help::key_flags(access) as c_int);
         // SAFETY: the context is this request's, and the position is an argument's.
@@ -52,11 +54,11 @@ pub(super) fn report_if_asked(ctx: Context, argv: &[Arg]) -> bool {
 }
 
 pub(super) fn check_slots(server: Server, argv: &[Arg]) -> Result {
-    if !server.has_flag(raw::REDISMODULE_CTX_FLAGS_CLUSTER) || server.is_replaying() {
+    if !server.has_flag(raw::REDISMODULE_CTX_FLAGS_CLUSTER) || server.must_be_obeyed() {
         return Ok(());
     }
     let slot = slots::of(&argv[DESTINATION]);
-    match sources(argv).all(|position| slots::of(&argv[position]) == slot) {
+    match source_positions(argv).all(|position| slots::of(&argv[position]) == slot) {
         true => Ok(()),
         false => Err("CROSSSLOT Keys in request don't hash to the same slot".into()),
     }

@@ -1,132 +1,99 @@
 //! What a write sends to replicas and the AOF.
 
-use std::cell::RefCell;
 use std::ffi::CStr;
-use std::fmt::Display;
 use std::marker::PhantomData;
-use std::ptr::null_mut;
 
 use redis_module::raw::RedisModuleString;
 use smallvec::SmallVec;
 
-use super::api::{Context, new_string};
+use super::api::Context;
 use super::arg::Arg;
-
-const RECENT_WORDS: usize = 16;
-
-thread_local! {
-    /// The last word at each position. Keys are mostly created alike, so a creation seldom has to
-    /// format and allocate its words afresh.
-    static RECENT: RefCell<[(Option<Identity>, *mut RedisModuleString); RECENT_WORDS]> =
-        const { RefCell::new([(None, null_mut()); RECENT_WORDS]) };
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Identity {
-    /// Compared by address, which is enough for literals.
-    Text(*const str),
-    Integer(u64),
-    Double(f64),
-}
-
-/// A double is written with the digits that give it back exactly.
-pub trait Word: Display {
-    fn identity(&self) -> Identity;
-}
-
-macro_rules! words {
-    ($($kind:ident: $($type:ty),*;)*) => {$($(
-        impl Word for $type {
-            fn identity(&self) -> Identity {
-                Identity::$kind(*self as _)
-            }
-        }
-    )*)*};
-}
-
-words!(Text: &'static str; Integer: u8, u16, u32, u64; Double: f64;);
+use super::words::{OwnedString, WordLease};
+use crate::requests::replicated::{CommandWriter, Word};
 
 /// Only a committed write is given one.
 #[derive(Clone, Copy)]
-pub struct Replay<'a> {
+pub struct Replicator<'a> {
     pub(super) ctx: Context,
     pub(super) key: &'a Arg,
 }
 
-impl<'a> Replay<'a> {
+impl<'a> Replicator<'a> {
     /// The client's own command. Right only if nothing local decided what it did.
+    #[inline]
     pub fn verbatim(self) {
         // SAFETY: the context is this command's.
         unsafe { api!(RedisModule_ReplicateVerbatim)(self.ctx) };
     }
 
-    /// Another command, with the key as its first argument.
-    pub fn command(self, name: &'static CStr) -> Line<'a> {
-        let (words, owned) = (SmallVec::new(), SmallVec::new());
-        let mut line = Line { ctx: self.ctx, name, words, owned, borrowed: PhantomData };
-        line.args([self.key]);
-        line
+    /// Another command: `name`, the key, and what `write` adds.
+    #[inline]
+    pub fn send(self, name: &CStr, write: impl FnOnce(&mut ReplicatedCommand<'a>)) {
+        let mut command = ReplicatedCommand {
+            words: SmallVec::new(),
+            owned: Vec::new(),
+            cached: WordLease::take(),
+            borrowed: PhantomData,
+        };
+        command.words.push(self.key.0);
+        write(&mut command);
+        let words = &command.words;
+        debug_assert!(words.iter().all(|word| !word.is_null()));
+        // SAFETY: "v" takes an array of live strings and its length. The server retains them.
+        unsafe {
+            api!(RedisModule_Replicate)(
+                self.ctx,
+                name.as_ptr(),
+                c"v".as_ptr(),
+                words.as_ptr(),
+                words.len(),
+            )
+        };
+    }
+
+    /// The key expires at this time, in milliseconds since 1970.
+    pub fn deadline(self, deadline: u64) {
+        self.send(c"PEXPIREAT", |command| _ = command.word(deadline));
     }
 }
 
-/// A command in the making.
-pub struct Line<'a> {
-    ctx: Context,
-    name: &'static CStr,
-    words: SmallVec<[*mut RedisModuleString; 16]>,
-    owned: SmallVec<[*mut RedisModuleString; 16]>,
+/// The arguments of a command in the making. Each is kept alive by one of the other fields.
+pub struct ReplicatedCommand<'a> {
+    words: SmallVec<[*mut RedisModuleString; 20]>,
+    owned: Vec<OwnedString>,
+    /// `words` only grows, so no position is asked for twice.
+    cached: WordLease,
     borrowed: PhantomData<&'a Arg>,
 }
 
-impl<'a> Line<'a> {
-    pub fn args(&mut self, args: impl IntoIterator<Item = &'a Arg>) -> &mut Self {
-        self.words.extend(args.into_iter().map(|arg| arg.0));
+impl<'a> ReplicatedCommand<'a> {
+    /// The client's own arguments, which need no copy.
+    pub fn arguments(&mut self, arguments: impl IntoIterator<Item = &'a Arg>) -> &mut Self {
+        self.words.extend(arguments.into_iter().map(|argument| argument.0));
         self
     }
 
-    pub fn bytes(&mut self, word: impl AsRef<[u8]>) -> &mut Self {
-        let word = new_string(word.as_ref());
-        self.words.push(word);
-        self.owned.push(word);
-        self
-    }
-
-    /// A keyword or a parameter.
-    pub fn word(&mut self, word: impl Word) -> &mut Self {
-        let (identity, slot) = (word.identity(), self.words.len() % RECENT_WORDS);
-        RECENT.with_borrow_mut(|recent| {
-            let (known, string) = &mut recent[slot];
-            if *known != Some(identity) {
-                // This command may be using the old one, so it is freed with the line.
-                self.owned.extend(known.replace(identity).map(|_| *string));
-                *string = new_string(word.to_string().as_bytes());
-            }
-            self.words.push(*string);
-        });
-        self
-    }
-
-    pub fn option(&mut self, name: &'static str, value: Option<impl Word>) -> &mut Self {
-        match value {
-            Some(value) => self.word(name).word(value),
-            None => self,
-        }
-    }
-
-    pub fn send(&mut self) {
-        let (name, words) = (self.name.as_ptr(), &self.words);
-        // SAFETY: "v" takes an array of live strings and its length. The server retains them.
-        unsafe {
-            api!(RedisModule_Replicate)(self.ctx, name, c"v".as_ptr(), words.as_ptr(), words.len())
-        };
+    #[cold]
+    fn uncached_word(&mut self, word: Word) {
+        self.bytes(word.to_string().as_bytes());
     }
 }
 
-impl Drop for Line<'_> {
-    fn drop(&mut self) {
-        for &word in &self.owned {
-            // SAFETY: the line was given the string, and nothing else gives up this reference.
-            unsafe { api!(RedisModule_FreeString)(null_mut(), word) };
+impl CommandWriter for ReplicatedCommand<'_> {
+    #[inline(always)]
+    fn word(&mut self, word: impl Into<Word>) -> &mut Self {
+        let word = word.into();
+        match self.cached.string(self.words.len(), word) {
+            Some(string) => self.words.push(string),
+            None => self.uncached_word(word),
         }
+        self
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        let string = OwnedString::new(bytes);
+        self.words.push(string.as_ptr());
+        self.owned.push(string);
+        self
     }
 }

@@ -1,3 +1,5 @@
+//! Replies to the client.
+
 use std::ffi::{CStr, c_long};
 use std::marker::PhantomData;
 
@@ -63,7 +65,7 @@ impl Reply<'_> {
     pub fn doubles(self, values: &[f64]) {
         // Redis 6.2, which has no maps for modules, does not tell them a client's protocol either.
         let is_text = optional_api!(RedisModule_ReplyWithMap).is_some()
-            && !Server(self.0, &[]).has_flag(REDISMODULE_CTX_FLAGS_RESP3);
+            && !Server { ctx: self.0, arguments: &[] }.has_flag(REDISMODULE_CTX_FLAGS_RESP3);
         let mut digits = zmij::Buffer::new();
         for &value in values {
             // In this range the server uses no exponent, and neither does the library.

@@ -8,6 +8,7 @@ use redis_module::raw::{self, RedisModuleKey, RedisModuleString, RedisModuleType
 use super::api::{Context, OK};
 use super::arg::Arg;
 use super::inquiry::{Answer, own_context};
+use crate::requests::argument::Argument;
 
 /// About what the server spends on a key, besides its name and value.
 const KEY_OVERHEAD: usize = 40;
@@ -34,6 +35,7 @@ impl Usage {
     ///
     /// The key is open, and has a value.
     unsafe fn read(key: *mut RedisModuleKey) -> Self {
+        debug_assert!(!key.is_null());
         let (mut milliseconds_idle, mut frequency) = (0, 0);
         // SAFETY: the caller's contract.
         let left = unsafe {

@@ -48,6 +48,7 @@ pub(super) fn watch_imports(ctx: Context) {
 }
 
 unsafe extern "C" fn note(_ctx: Context, _event: RedisModuleEvent, step: u64, data: *mut c_void) {
+    debug_assert!(!data.is_null());
     // SAFETY: that is this event's data.
     let migration = unsafe { &*data.cast::<Migration>() };
     let mut imports = VALKEY_IMPORTS.lock().unwrap();

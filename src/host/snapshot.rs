@@ -56,6 +56,7 @@ impl Source for Snapshot {
                 api!(RedisModule_Free)(start.cast());
                 Box::default()
             } else {
+                debug_assert!(isize::try_from(len).is_ok());
                 Box::from_raw(std::ptr::slice_from_raw_parts_mut(start.cast::<u8>(), len))
             }
         };

@@ -15,12 +15,12 @@ use super::family::Family;
 pub trait Stored: Value {
     fn family() -> &'static Family;
 
-    /// A static of this type's own.
-    fn slots() -> &'static TypeSlots;
+    /// A static of this type's own, with one for each of its `FORMATS`.
+    fn server_types() -> &'static [ServerType];
 
-    /// The slots of the type that holds a half-loaded one.
-    fn partial_slots() -> Option<&'static TypeSlots> {
-        None
+    /// Those of the type that holds a half-loaded one.
+    fn partial_server_types() -> &'static [ServerType] {
+        &[]
     }
 
     /// Writes commands that build the value again.
@@ -29,22 +29,51 @@ pub trait Stored: Value {
     }
 }
 
-/// The server's handle for each of a value's formats.
-pub struct TypeSlots(pub(super) [AtomicPtr<RedisModuleType>; 2]);
+/// Implements [`Stored`] for a type, its family, and any methods that it overrides.
+macro_rules! stored {
+    ($type:ty, $family:expr $(, $method:item)* $(,)?) => {
+        impl $crate::host::Stored for $type {
+            fn family() -> &'static $crate::host::Family {
+                &$family
+            }
 
-impl TypeSlots {
-    pub const fn new() -> Self {
-        Self([const { AtomicPtr::new(null_mut()) }; 2])
+            #[inline(always)]
+            fn server_types() -> &'static [$crate::host::ServerType] {
+                use $crate::host::ServerType;
+                const FORMATS: usize = <$type as ironbloom_core::embedding::Value>::FORMATS.len();
+                static TYPES: [ServerType; FORMATS] = [const { ServerType::unregistered() }; FORMATS];
+                &TYPES
+            }
+
+            $($method)*
+        }
+    };
+}
+pub(crate) use stored;
+
+/// The server's handle for one of a value's formats.
+pub struct ServerType(AtomicPtr<RedisModuleType>);
+
+impl ServerType {
+    pub const fn unregistered() -> Self {
+        Self(AtomicPtr::new(null_mut()))
     }
 
-    pub(super) fn get(&self, format: usize) -> *mut RedisModuleType {
-        self.0[format].load(Relaxed)
+    pub(super) fn set(&self, kind: *mut RedisModuleType) {
+        self.0.store(kind, Relaxed);
     }
 
-    #[inline]
-    pub(super) fn has(&self, kind: *mut RedisModuleType) -> bool {
-        !kind.is_null() && self.0.iter().any(|slot| slot.load(Relaxed) == kind)
+    #[inline(always)]
+    pub(super) fn get(&self) -> *mut RedisModuleType {
+        let kind = self.0.load(Relaxed);
+        debug_assert!(!kind.is_null(), "the structure's table does not register this type");
+        kind
     }
+}
+
+/// The type that the server must know `value` by.
+pub(super) fn server_type<T: Stored>(value: &T) -> *mut RedisModuleType {
+    T::server_types()[value.format()].get()
 }
 
 /// Boxes a value for the server to own.

@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::Error;
 use ironbloom_core::embedding::Defragmenter;
@@ -17,7 +16,7 @@ use super::arg::Arg;
 use super::server::Server;
 use super::snapshot::Snapshot;
 use super::stored::{Stored, adopt, release};
-use super::{epoch, log};
+use super::{epoch, log, sample};
 
 /// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
 const BYTES_PER_EFFORT: usize = 16 << 10;
@@ -30,11 +29,10 @@ pub struct Types(pub(super) Context);
 
 impl Types {
     pub fn register<T: Stored>(self) -> Result<(), String> {
-        let loaders = [load::<T, 0>, load::<T, 1>];
         for (index, format) in T::FORMATS.iter().enumerate() {
             let mut methods = RedisModuleTypeMethods {
                 version: METHODS_VERSION,
-                rdb_load: Some(loaders[index]),
+                rdb_load: Some(loader::<T>(index)),
                 rdb_save: Some(save::<T>),
                 aof_rewrite: Some(rewrite::<T>),
                 mem_usage: Some(memory::<T>),
@@ -57,11 +55,24 @@ impl Types {
                     format.name
                 ));
             }
-            T::slots().0[index].store(kind, Relaxed);
-            super::sample::measure_with(kind, memory::<T>);
+            T::server_types()[index].set(kind);
+            sample::measure_with(kind, memory::<T>);
         }
         Ok(())
     }
+}
+
+type Loader = unsafe extern "C" fn(*mut RedisModuleIO, c_int) -> *mut c_void;
+
+/// The server does not tell a loader its type, so each format needs a function of its own. A value
+/// with more formats than this list does not compile.
+fn loader<T: Stored>(format: usize) -> Loader {
+    let loaders = const {
+        let loaders: &[Loader] = &[load::<T, 0>, load::<T, 1>, load::<T, 2>, load::<T, 3>];
+        assert!(T::FORMATS.len() <= loaders.len(), "add a loader to this list");
+        loaders
+    };
+    loaders[format]
 }
 
 /// The server's own message for a failure names no cause, so the log does.
@@ -144,17 +155,21 @@ unsafe extern "C" fn defrag<T: Stored>(
     _key: *mut RedisModuleString,
     value: *mut *mut c_void,
 ) -> c_int {
-    // SAFETY: as in `save`. Our allocations are the server's, which `DefragAlloc` moves whole,
-    // within their size class.
-    unsafe {
-        let mut relocate = |block: NonNull<u8>| {
-            NonNull::new(api!(RedisModule_DefragAlloc)(ctx, block.as_ptr().cast()).cast())
-        };
-        let mut defragmenter = Defragmenter::new(&mut relocate);
-        let mut boxed = defragmenter.boxed(Box::from_raw((*value).cast::<T>()));
-        boxed.relocate(&mut defragmenter);
-        epoch::follow((*value).cast::<T>(), &raw const *boxed);
-        *value = Box::into_raw(boxed).cast();
-    }
+    // SAFETY: as in `save`, and the server lets us replace the pointer.
+    let old = unsafe { *value }.cast::<T>();
+    debug_assert!(!old.is_null() && old.is_aligned());
+    let mut relocate = |block: NonNull<u8>| {
+        // SAFETY: our allocations are the server's, and `ctx` is valid during this call.
+        NonNull::new(unsafe { api!(RedisModule_DefragAlloc)(ctx, block.as_ptr().cast()) }.cast())
+    };
+    // SAFETY: `DefragAlloc` moves an allocation whole, within its size class.
+    let mut defragmenter = unsafe { Defragmenter::new(&mut relocate) };
+    // SAFETY: the value came from `adopt`, and the server gets it back below.
+    let mut boxed = defragmenter.boxed(unsafe { Box::from_raw(old) });
+    boxed.relocate(&mut defragmenter);
+    let new = Box::into_raw(boxed);
+    epoch::follow(old, new);
+    // SAFETY: as above.
+    unsafe { *value = new.cast() };
     0
 }

@@ -8,8 +8,7 @@ use super::api::Context;
 
 type ClientQuestion = unsafe extern "C" fn(Context) -> c_int;
 
-/// Valkey's own test, which also covers the stream of a slot migration.
-pub(super) static MUST_OBEY: OnceLock<Option<ClientQuestion>> = OnceLock::new();
+static MUST_OBEY: OnceLock<Option<ClientQuestion>> = OnceLock::new();
 
 fn valkey_api(name: &CStr) -> Option<NonNull<c_void>> {
     let mut function: *mut c_void = null_mut();
@@ -26,7 +25,12 @@ pub(super) fn init() {
     MUST_OBEY.get_or_init(|| function.map(typed));
 }
 
+/// Valkey's own test, which also covers the stream of a slot migration.
+pub(super) fn must_obey_client() -> Option<ClientQuestion> {
+    *MUST_OBEY.get()?
+}
+
 /// From Valkey 8.1.
 pub(super) fn is_valkey() -> bool {
-    matches!(MUST_OBEY.get(), Some(Some(_)))
+    must_obey_client().is_some()
 }

@@ -14,6 +14,8 @@ use super::sources::{self, BadCount, NUMKEYS, SOURCES};
 use super::syntax::Param;
 use crate::error::{Error, Result};
 
+pub const MISSING: &str = "ERR T-Digest: key does not exist";
+
 const COMPRESSION: Param = Param::integer("compression").option("COMPRESSION");
 const OVERRIDE: Param = Param::flag("OVERRIDE").optional();
 const WRONG_KEYWORD: Unknown = Unknown::Refused("ERR T-Digest: wrong keyword", &[]);

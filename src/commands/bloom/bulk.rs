@@ -1,123 +1,104 @@
-//! `BF.BULKADD` and `BF.BULKEXISTS`: many items in one argument, which the server parses once.
+//! `BF.BULKADD` and `BF.BULKEXISTS`.
 
 use ironbloom_core::Layout;
 use ironbloom_core::embedding::bloom::RawBloom;
-use ironbloom_core::embedding::bulk::{Framing, Packed};
+use ironbloom_core::embedding::bulk::Packed;
 use ironbloom_core::embedding::chunks::Chunked;
 
-use super::add::{Target, refusal};
-use super::creation::Request;
-use crate::error::{Error, Result};
-use crate::host::{Arg, Call, Replay, Reply, count_full};
+use super::add::refusal;
+use super::creation;
+use crate::error::Result;
+use crate::host::{Call, Replicator, Reply, count_full};
+use crate::requests::bulk::BulkRequest;
+use crate::requests::replicated::CommandWriter;
 
 /// The items in each `BF.MADD` that stands in for a bulk add.
 const REPLICATED_BATCH: usize = 1024;
-const SYNTAX: &str = "ERR expected LINES or WIDTH n, then optionally BITMAP, then the data";
 
-struct Bulk<'a> {
-    packed: Packed<'a>,
-    wants_bitmap: bool,
-    count: usize,
+/// The answers so far.
+struct Tally {
+    answered: usize,
+    ones: usize,
     /// Kept only when something needs more than their count.
     answers: Option<Vec<bool>>,
 }
 
-impl<'a> Bulk<'a> {
-    fn parse(args: &'a [Arg]) -> Result<Self> {
-        let (data, options) = args.split_last().ok_or(Error::Arity)?;
-        let (framing, rest) = match options {
-            [lines, rest @ ..] if lines.is("LINES") => (Framing::Lines, rest),
-            [width, bytes, rest @ ..] if width.is("WIDTH") => (
-                Framing::Width(
-                    bytes.integer_in(1..).ok_or("ERR WIDTH must be a positive integer")?,
-                ),
-                rest,
-            ),
-            _ => return Err(SYNTAX.into()),
-        };
-        let wants_bitmap = match rest {
-            [] => false,
-            [bitmap] if bitmap.is("BITMAP") => true,
-            _ => return Err(SYNTAX.into()),
-        };
-        let packed = Packed::new(data.bytes(), framing)?;
-        Ok(Self { packed, wants_bitmap, count: 0, answers: wants_bitmap.then(Vec::new) })
+impl Tally {
+    fn new(keeps_answers: bool) -> Self {
+        Self { answered: 0, ones: 0, answers: keeps_answers.then(Vec::new) }
     }
 
     fn record(&mut self, block: &[bool]) {
-        self.count += block.iter().map(|&answer| usize::from(answer)).sum::<usize>();
+        self.answered += block.len();
+        self.ones += block.iter().map(|&answer| usize::from(answer)).sum::<usize>();
         if let Some(answers) = &mut self.answers {
             answers.extend_from_slice(block);
         }
     }
 
-    fn reply(&self, reply: Reply) -> Result {
+    fn reply(&self, request: &BulkRequest, reply: Reply) -> Result {
         match &self.answers {
-            Some(answers) if self.wants_bitmap => reply.bytes(self.packed.bitmap(answers)),
-            _ => reply.integer(self.count),
+            Some(answers) if request.wants_bitmap => reply.bytes(request.packed.bitmap(answers)),
+            _ => reply.integer(self.ones),
         }
         Ok(())
-    }
-
-    /// RedisBloom has no bulk commands, and must be able to follow a filter of its own layout.
-    fn replicate_as_batches(&self, replay: Replay) {
-        // The first goes even if it was not new, so that `WAIT` has something to wait for.
-        let answered = self.packed.items().zip(self.answers.iter().flatten()).enumerate();
-        let sent = answered.filter(|&(position, (_, &new))| new || position == 0);
-        let mut new = sent.map(|(_, (item, _))| item).peekable();
-        while new.peek().is_some() {
-            let mut line = replay.command(c"BF.MADD");
-            for item in new.by_ref().take(REPLICATED_BATCH) {
-                line.bytes(item);
-            }
-            line.send();
-        }
     }
 }
 
 pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
-    let mut bulk = Bulk::parse(args)?;
+    let request = BulkRequest::parse(args)?;
+    let mut tally = Tally::new(request.wants_bitmap);
+    let items = request.packed.items();
     match keys.read::<RawBloom>(key)? {
-        Some(filter) => {
-            filter.may_contain(bulk.packed.items(), &|| server.now(), |block| bulk.record(block))
-        }
-        None => bulk.packed.items().for_each(|_| bulk.record(&[false])),
+        Some(filter) => filter.may_contain(items, &|| server.now(), |block| tally.record(block)),
+        None => items.for_each(|_| tally.record(&[false])),
     }
-    bulk.reply(reply)
+    tally.reply(&request, reply)
 }
 
 pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
-    let mut bulk = Bulk::parse(args)?;
-    if bulk.packed.items().next().is_none() {
+    let request = BulkRequest::parse(args)?;
+    let packed = request.packed;
+    if packed.items().next().is_none() {
+        // Nothing is created, but a key of another type is still an error.
         keys.read::<RawBloom>(key)?;
-        return bulk.reply(reply);
+        return Tally::new(request.wants_bitmap).reply(&request, reply);
     }
-    let mut target = Target::new(keys.write(key)?, &Request::default(), server)?;
-    let is_native = target.filter().layout() == Layout::Native;
-    if !is_native {
-        bulk.answers.get_or_insert_default();
-    }
-    let mut taken = 0;
-    let added = target.filter().add(bulk.packed.items(), &server, |block| {
-        taken += block.len();
-        bulk.record(block);
-    });
+    let mut creation = None;
+    let mut filter = creation::open(keys.write(key)?, None, &mut creation, server)?;
+    let is_native = filter.value().layout() == Layout::Native;
+    let mut tally = Tally::new(request.wants_bitmap || !is_native);
+    let added = filter.value().add(packed.items(), &server, |block| tally.record(block));
+    let taken = tally.answered;
 
-    target.commit(added.changed, |replay| match added.error {
-        _ if !is_native => bulk.replicate_as_batches(replay),
-        None => replay.verbatim(),
+    filter.commit(added.changed, c"bloom.add", |replicator| match added.error {
+        _ if !is_native => {
+            replicate_as_batches(replicator, packed, tally.answers.as_deref().unwrap_or_default())
+        }
+        None => replicator.verbatim(),
         Some(_) if taken == 0 => {}
-        Some(_) => {
-            let mut line = replay.command(c"BF.BULKADD");
-            line.args(&args[..args.len() - 1]).bytes(bulk.packed.prefix(taken)).send();
-        }
+        Some(_) => replicator.send(c"BF.BULKADD", |command| {
+            let options = &args[..args.len() - 1];
+            command.arguments(options).bytes(packed.prefix(taken));
+        }),
     });
-    match added.error {
-        Some(error) => {
-            count_full(bulk.packed.items().count() - taken);
-            let (error, new) = (refusal(error), bulk.count);
-            Err(format!("{error}; the first {taken} items went in, {new} of them new").into())
-        }
-        None => bulk.reply(reply),
+    let Some(error) = added.error else { return tally.reply(&request, reply) };
+    count_full(packed.items().count() - taken);
+    let (error, new) = (refusal(error), tally.ones);
+    Err(format!("{error}; the first {taken} items went in, {new} of them new").into())
+}
+
+/// RedisBloom has no bulk commands, and must be able to follow a filter of its own layout.
+fn replicate_as_batches(replicator: Replicator, packed: Packed, are_new: &[bool]) {
+    // The first goes even if it was not new, so that `WAIT` has something to wait for.
+    let are_sent = are_new.iter().enumerate().map(|(position, &is_new)| is_new || position == 0);
+    let sent = packed.items().zip(are_sent).filter_map(|(item, is_sent)| is_sent.then_some(item));
+    let mut sent = sent.peekable();
+    while sent.peek().is_some() {
+        replicator.send(c"BF.MADD", |command| {
+            for item in sent.by_ref().take(REPLICATED_BATCH) {
+                command.bytes(item);
+            }
+        });
     }
 }

@@ -7,50 +7,89 @@ use ironbloom_core::embedding::Value;
 use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Chunked;
 
-use crate::commands::NOT_FOUND;
-use crate::error::{Error, Result};
-use crate::host::{Call, Param, Reply, Server, general_format};
+use crate::error::{Error, NOT_FOUND, Result};
+use crate::host::{Call, Reply, Server, general_format};
+use crate::requests::argument::Argument;
+use crate::requests::syntax::Param;
 
-/// Its keyword, its name in the reply, and its value.
-type Field = (&'static str, &'static CStr, fn(&RawBloom, Server, Reply));
+/// One thing that `BF.INFO` tells.
+struct Field {
+    keyword: &'static str,
+    /// Its name in the reply.
+    name: &'static CStr,
+    write: fn(&RawBloom, Server, Reply),
+}
 
 /// Clients read the default reply by position, so it is these five and never gains another.
 const DEFAULT_FIELDS: usize = 5;
 
-const FIELDS: [Field; 11] = [
-    ("CAPACITY", c"Capacity", |filter, _, reply| reply.integer(filter.capacity())),
-    ("SIZE", c"Size", |filter, _, reply| reply.integer(filter.memory())),
-    ("FILTERS", c"Number of filters", |filter, _, reply| reply.integer(filter.sub_filters().len())),
-    ("ITEMS", c"Number of items inserted", |filter, server, reply| {
-        reply.integer(filter.items(&|| server.now()));
-    }),
-    ("EXPANSION", c"Expansion rate", |filter, _, reply| {
-        reply.optional(filter.expansion(), Reply::integer)
-    }),
-    ("LAYOUT", c"Layout", |filter, _, reply| reply.bytes(filter.layout().name())),
-    ("ERROR", c"Error rate", |filter, _, reply| reply.double(filter.error())),
-    ("CURRENTERROR", c"Current error rate", |filter, server, reply| {
-        reply.double(filter.current_error(&|| server.now()));
-    }),
-    ("WINDOW", c"Window", |filter, _, reply| {
-        reply.optional(filter.window_seconds(), Reply::integer)
-    }),
-    ("TIGHTENING", c"Tightening ratio", |filter, _, reply| {
-        reply.optional(filter.tightening(), Reply::double)
-    }),
-    ("MAXSCALEDCAPACITY", c"Max scaled capacity", |filter, server, reply| {
-        reply.integer(filter.scaled_capacity(&server));
-    }),
+const FIELDS: &[Field] = &[
+    Field {
+        keyword: "CAPACITY",
+        name: c"Capacity",
+        write: |filter, _, reply| reply.integer(filter.capacity()),
+    },
+    Field {
+        keyword: "SIZE",
+        name: c"Size",
+        write: |filter, _, reply| reply.integer(filter.memory()),
+    },
+    Field {
+        keyword: "FILTERS",
+        name: c"Number of filters",
+        write: |filter, _, reply| reply.integer(filter.sub_filters().len()),
+    },
+    Field {
+        keyword: "ITEMS",
+        name: c"Number of items inserted",
+        write: |filter, server, reply| {
+            reply.integer(filter.items(&|| server.now()));
+        },
+    },
+    Field {
+        keyword: "EXPANSION",
+        name: c"Expansion rate",
+        write: |filter, _, reply| reply.optional(filter.expansion(), Reply::integer),
+    },
+    Field {
+        keyword: "LAYOUT",
+        name: c"Layout",
+        write: |filter, _, reply| reply.bytes(filter.layout().name()),
+    },
+    Field {
+        keyword: "ERROR",
+        name: c"Error rate",
+        write: |filter, _, reply| reply.double(filter.error()),
+    },
+    Field {
+        keyword: "CURRENTERROR",
+        name: c"Current error rate",
+        write: |filter, server, reply| {
+            reply.double(filter.current_error(&|| server.now()));
+        },
+    },
+    Field {
+        keyword: "WINDOW",
+        name: c"Window",
+        write: |filter, _, reply| reply.optional(filter.window_seconds(), Reply::integer),
+    },
+    Field {
+        keyword: "TIGHTENING",
+        name: c"Tightening ratio",
+        write: |filter, _, reply| reply.optional(filter.tightening(), Reply::double),
+    },
+    Field {
+        keyword: "MAXSCALEDCAPACITY",
+        name: c"Max scaled capacity",
+        write: |filter, server, reply| {
+            reply.integer(filter.scaled_capacity(&server));
+        },
+    },
 ];
 
-pub const FIELD_PARAMS: [Param; FIELDS.len()] = {
-    let (mut params, mut index) = ([Param::keyword(""); FIELDS.len()], 0);
-    while index < FIELDS.len() {
-        params[index] = Param::keyword(FIELDS[index].0);
-        index += 1;
-    }
-    params
-};
+pub fn field_help() -> Vec<Param> {
+    FIELDS.iter().map(|field| Param::flag(field.keyword)).collect()
+}
 
 pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
     if args.len() > 1 {
@@ -58,15 +97,15 @@ pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
     }
     let filter = keys.read::<RawBloom>(key)?.ok_or(NOT_FOUND)?;
     if let [asked] = args {
-        let field = FIELDS.iter().find(|(keyword, ..)| asked.is(keyword));
-        let (_, name, value) = field.ok_or("Invalid information value")?;
-        value(&filter, server, reply.only_field(name, server));
+        let field = FIELDS.iter().find(|field| asked.is(field.keyword));
+        let field = field.ok_or("Invalid information value")?;
+        (field.write)(&filter, server, reply.only_field(field.name, server));
         return Ok(());
     }
     reply.map(DEFAULT_FIELDS);
-    for (_, name, value) in &FIELDS[..DEFAULT_FIELDS] {
-        reply.status(name);
-        value(&filter, server, reply);
+    for field in &FIELDS[..DEFAULT_FIELDS] {
+        reply.status(field.name);
+        (field.write)(&filter, server, reply);
     }
     Ok(())
 }

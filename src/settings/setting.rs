@@ -1,67 +1,19 @@
-//! The settings. `host` offers them on the `loadmodule` line and to `CONFIG`.
+//! One setting: its kind, its value, and its text.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ironbloom_core::embedding::VectorPath;
-use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
 use ironbloom_core::{Layout, bloom};
 
 use crate::error::quoted;
+use crate::requests::layout;
 
 /// Leaves the choice to the layout, or to the processor.
-const AUTO: u64 = u64::MAX;
-const EXPANSIONS: u64 = MAX_EXPANSION as u64;
+pub(super) const AUTO: u64 = u64::MAX;
 
-pub static BF_ERROR_RATE: Setting = Setting::new("bf-error-rate", Kind::Rate, 0.01_f64.to_bits());
-pub static BF_INITIAL_SIZE: Setting = Setting::number("bf-initial-size", 1, MAX_CAPACITY, 100);
-pub static BF_EXPANSION: Setting = Setting::number("bf-expansion-factor", 0, EXPANSIONS, 2);
-pub static CF_BUCKET_SIZE: Setting = Setting::number("cf-bucket-size", 1, 255, AUTO);
-pub static CF_INITIAL_SIZE: Setting = Setting::number("cf-initial-size", 2, MAX_CAPACITY, 1024);
-pub static CF_MAX_ITERATIONS: Setting = Setting::number("cf-max-iterations", 1, 65_535, AUTO);
-pub static CF_EXPANSION: Setting = Setting::number("cf-expansion-factor", 0, EXPANSIONS, AUTO);
-pub static CF_MAX_EXPANSIONS: Setting = Setting::number("cf-max-expansions", 1, 65_536, 32);
-pub static MAX_KEY_BYTES: Setting = Setting::new("bf-max-key-bytes", Kind::Bytes, 0);
-pub static LOAD_SNAPSHOT: Setting = Setting::new("bf-load-snapshot", Kind::Switch, 0);
-static LAYOUT: Setting = Setting::new("bf-layout", Kind::Layout, Layout::Native as u64);
-static VECTOR_PATH: Setting = Setting::new("bf-vector-path", Kind::VectorPath, AUTO);
-
-pub static ALL: [&Setting; 12] = [
-    &BF_ERROR_RATE,
-    &BF_INITIAL_SIZE,
-    &BF_EXPANSION,
-    &CF_BUCKET_SIZE,
-    &CF_INITIAL_SIZE,
-    &CF_MAX_ITERATIONS,
-    &CF_EXPANSION,
-    &CF_MAX_EXPANSIONS,
-    &MAX_KEY_BYTES,
-    &LOAD_SNAPSHOT,
-    &LAYOUT,
-    &VECTOR_PATH,
-];
-
-/// RedisBloom's other spellings, for the `loadmodule` line.
-static ALIASES: [(&str, &Setting); 3] = [
-    ("ERROR_RATE", &BF_ERROR_RATE),
-    ("INITIAL_SIZE", &BF_INITIAL_SIZE),
-    ("CF_MAX_EXPANSIONS", &CF_MAX_EXPANSIONS),
-];
-
-pub fn named(name: &[u8]) -> Option<&'static Setting> {
-    let mut names = ALL.into_iter().map(|setting| (setting.name, setting)).chain(ALIASES);
-    names.find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|(_, setting)| setting)
-}
-
-pub fn layout() -> Layout {
-    Layout::ALL[LAYOUT.get() as usize]
-}
-
-pub fn layout_named(name: &[u8]) -> Option<Layout> {
-    Layout::ALL.into_iter().find(|layout| layout.name().as_bytes().eq_ignore_ascii_case(name))
-}
-
-enum Kind {
+pub(super) enum Kind {
     Number { least: u64, most: u64, may_be_auto: bool },
     Rate,
     Bytes,
@@ -77,23 +29,22 @@ pub struct Setting {
 }
 
 impl Setting {
-    const fn new(name: &'static str, kind: Kind, default: u64) -> Self {
+    pub(super) const fn new(name: &'static str, kind: Kind, default: u64) -> Self {
         Self { name, kind, value: AtomicU64::new(default) }
     }
 
-    const fn number(name: &'static str, least: u64, most: u64, default: u64) -> Self {
+    pub(super) const fn number(
+        name: &'static str,
+        range: RangeInclusive<u64>,
+        default: u64,
+    ) -> Self {
+        let (least, most) = (*range.start(), *range.end());
         Self::new(name, Kind::Number { least, most, may_be_auto: default == AUTO }, default)
     }
 
     #[inline]
     pub fn get(&self) -> u64 {
         self.value.load(Relaxed)
-    }
-
-    /// RedisBloom starts with any rate above 0, so one that is too low is raised, not refused.
-    pub fn rate(&self) -> f64 {
-        let least = if layout() == Layout::Native { bloom::MIN_NATIVE_ERROR } else { 0.0 };
-        f64::from_bits(self.get()).max(least)
     }
 
     pub fn is_on(&self) -> bool {
@@ -110,7 +61,7 @@ impl Setting {
             (_, AUTO) => "auto".into(),
             (Kind::Rate, bits) => f64::from_bits(bits).to_string(),
             (Kind::Switch, _) => if self.is_on() { "yes" } else { "no" }.into(),
-            (Kind::Layout, _) => layout().name().into(),
+            (Kind::Layout, index) => Layout::ALL[index as usize].name().into(),
             (Kind::VectorPath, _) => VectorPath::active().name().into(),
             (_, number) => number.to_string(),
         }
@@ -136,7 +87,7 @@ impl Setting {
             }
             Kind::Bytes => bytes(text).filter(|&bytes| bytes != AUTO),
             Kind::Switch => matches!(text, "yes" | "no").then_some((text == "yes").into()),
-            Kind::Layout => layout_named(text.as_bytes()).map(|layout| layout as u64),
+            Kind::Layout => layout::named(text.as_bytes()).map(|layout| layout as u64),
             Kind::VectorPath if text == "auto" => VectorPath::best().activate().then_some(AUTO),
             Kind::VectorPath => {
                 let path = VectorPath::ALL.into_iter().find(|path| path.name() == text)?;
