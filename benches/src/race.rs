@@ -1,263 +1,172 @@
-//! Servers that take turns at the same work, and the table of their times.
+//! Servers that take turns at the same work, for one table of the results.
 
-use std::io::{self, Read, Write};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use ironbloom_tests::{Client, Command, Server, Setup, encode, module, peer};
+use ironbloom_tests::Server;
 
-use crate::chart;
+use crate::entrant::{self, Entrant};
+use crate::report::text;
+use crate::row::{Contender, Figure, Layout, Row, Target};
+use crate::run::Run;
 
-pub const SERVER_CORE: usize = 0;
-pub const CLIENT_CORE: usize = 1;
-pub const ROUNDS: usize = 9;
-const END: &str = "end-of-round";
-const POLL: Duration = Duration::from_micros(50);
+pub const NATIVE: &[Layout] = &[Layout::Native];
+pub const BOTH_LAYOUTS: &[Layout] = &[Layout::Native, Layout::RedisBloom];
 
-/// A process id of 0 is this thread.
-#[allow(unsafe_code)]
-pub fn pin(pid: u32, allowed: &[usize]) {
-    // SAFETY: the set is plain data, and its size is given. A failure only leaves it unpinned.
-    unsafe {
-        let mut cores: libc::cpu_set_t = std::mem::zeroed();
-        allowed.iter().for_each(|&core| libc::CPU_SET(core, &mut cores));
-        libc::sched_setaffinity(pid as libc::pid_t, size_of_val(&cores), &cores);
+/// What a row is called and held to. It is recorded once for each layout.
+#[derive(Clone)]
+pub struct Case {
+    pub name: String,
+    pub unit: &'static str,
+    /// In the native layout, and in RedisBloom's.
+    pub targets: [Target; 2],
+    pub is_single: bool,
+}
+
+impl Case {
+    /// A time that must be at least level with RedisBloom's.
+    pub fn timed(name: impl Into<String>) -> Self {
+        Self::measured(name, "ns", Target::LEVEL)
+    }
+
+    pub fn measured(name: impl Into<String>, unit: &'static str, target: Target) -> Self {
+        Self { name: name.into(), unit, targets: [target; 2], is_single: false }
     }
 }
 
-/// Streams encoded commands while draining the replies unparsed, and gives the nanoseconds.
-///
-/// It polls, because waking a sleeping client would be charged to the server.
-pub fn stream(client: &mut Client, commands: &[u8]) -> f64 {
-    let (mut socket, end) = (client.0.get_ref(), encode([Command::new("ECHO").arg(END)]));
-    let (mut first, mut last, ending) = (Vec::new(), Vec::new(), format!("{END}\r\n"));
-    let (mut unsent, mut buffer) = ([commands, &end], vec![0; 1 << 18]);
-    let moved = |result: io::Result<usize>| match result {
-        Ok(0) => panic!("the server closed the connection"),
-        Err(error) if error.kind() == io::ErrorKind::WouldBlock => 0,
-        other => other.unwrap(),
-    };
-    socket.set_nonblocking(true).unwrap();
-    let start = Instant::now();
-    while !last.ends_with(ending.as_bytes()) {
-        if let Some(bytes) = unsent.iter_mut().find(|bytes| !bytes.is_empty()) {
-            *bytes = &bytes[moved(socket.write(bytes))..];
-        }
-        let count = moved(socket.read(&mut buffer));
-        if first.is_empty() {
-            first.extend_from_slice(&buffer[..count.min(200)]);
-        }
-        last.drain(..last.len().saturating_sub(ending.len()));
-        last.extend_from_slice(&buffer[count.saturating_sub(ending.len())..count]);
-        // Not too often, or the server would wait for the socket's lock.
-        let polled = Instant::now();
-        while count < buffer.len() && polled.elapsed() < POLL {
-            std::hint::spin_loop();
-        }
-    }
-    let elapsed = start.elapsed().as_nanos() as f64;
-    socket.set_nonblocking(false).unwrap();
-    assert!(!first.starts_with(b"-"), "{}", first.escape_ascii());
-    elapsed
+/// One contender's part in one round.
+pub struct Turn<'a> {
+    pub round: usize,
+    pub contender: Contender,
+    pub layout: Layout,
+    pub server: &'a mut Server,
 }
 
-pub fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+/// The samples of one contender in one layout.
+struct Lane {
+    contender: Contender,
+    entrant: usize,
+    samples: Vec<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Who {
-    Ours,
-    /// Ours, with `bf-layout redisbloom`.
-    Compatible,
-    Peer,
-    Floor,
+pub struct Race<'a> {
+    pub run: &'a Run,
+    pub entrants: Vec<Entrant>,
+    title: String,
+    layouts: &'static [Layout],
 }
 
-/// Nanoseconds a unit, in the order of [`Who`].
-pub type Times = [Option<f64>; 4];
-
-pub struct Race {
-    servers: Vec<(Who, Server)>,
-    pub title: String,
-}
-
-impl Race {
-    pub fn new(title: &str) -> Self {
-        Self::with(title, &[Who::Ours, Who::Peer], "")
+impl<'a> Race<'a> {
+    /// Starts the servers, unless the table is filtered out.
+    pub fn start(run: &'a Run, title: &str, layouts: &'static [Layout]) -> Option<Self> {
+        Self::start_with(run, title, layouts, "")
     }
 
-    pub fn both_layouts(title: &str) -> Self {
-        Self::with(title, &[Who::Ours, Who::Compatible, Who::Peer], "")
+    /// As [`Race::start`], with more lines of redis.conf.
+    pub fn start_with(
+        run: &'a Run,
+        title: &str,
+        layouts: &'static [Layout],
+        config: &str,
+    ) -> Option<Self> {
+        run.options.tables.admits(title).then(|| {
+            let entrants = entrant::start_all(run, layouts, config);
+            text::heading(title);
+            Self { run, entrants, title: title.into(), layouts }
+        })
     }
 
-    pub fn with(title: &str, entrants: &[Who], config: &str) -> Self {
-        let floor = module().with_file_name("libironbloom_floor.so");
-        let path = std::env::var("VECTOR_PATH").unwrap_or("auto".into());
-        let start = |&who: &Who| {
-            let setup = match who {
-                Who::Peer => Setup::default().module(peer()?),
-                Who::Compatible => Setup::default()
-                    .settings(&format!("bf-vector-path {path} bf-layout redisbloom")),
-                _ => Setup::default().settings(&format!("bf-vector-path {path}")),
-            };
-            let started =
-                setup.config(format!("loadmodule {}\n{config}", floor.display())).try_start();
-            let server =
-                started.inspect_err(|_| println!("A module does not load on this server.")).ok()?;
-            pin(server.pid(), &[SERVER_CORE]);
-            Some((who, server))
-        };
-        println!("\n### {title}\n");
-        println!(
-            "| ns each | Ours | Its layout | RedisBloom | Floor | Speed-up | In its layout | Of floor |"
-        );
-        println!("|---|--:|--:|--:|--:|--:|--:|--:|");
-        Self { servers: entrants.iter().filter_map(start).collect(), title: title.into() }
-    }
-
-    pub fn servers(&mut self) -> impl Iterator<Item = (Who, &mut Server)> {
-        self.servers.iter_mut().map(|(who, server)| (*who, server))
-    }
-
-    /// The floor runs in our own server.
-    pub fn server(&mut self, who: Who) -> Option<&mut Server> {
-        let who = if who == Who::Floor { Who::Ours } else { who };
-        self.servers().find(|entrant| entrant.0 == who).map(|entrant| entrant.1)
-    }
-
+    /// Runs a command on every server, untimed.
     pub fn all(&mut self, command: &str) {
-        self.servers().for_each(|(_, server)| drop(server.ok(command)));
+        self.entrants.iter_mut().for_each(|entrant| _ = entrant.server.ok(command));
     }
 
-    /// Gives every server the same commands, untimed.
-    pub fn fill(&mut self, mut commands: impl Iterator<Item = Command>) {
-        while let bytes @ [_, ..] = &*encode(commands.by_ref().take(2000)) {
-            self.servers().for_each(|(_, server)| _ = stream(server, bytes));
+    /// Records rounds of `take`, in a new order each round. It gives `None` to sit a turn out.
+    pub fn rounds(&mut self, case: &Case, take: impl FnMut(Turn) -> Option<f64>) {
+        self.sample(case, self.run.options.rounds, take);
+    }
+
+    /// Records a figure that is not a time, and so needs one round and no floor.
+    pub fn measure(&mut self, case: &Case, mut figure: impl FnMut(&mut Server) -> f64) {
+        self.sample(case, 1, |turn| {
+            (turn.contender != Contender::Floor).then(|| figure(turn.server))
+        });
+    }
+
+    /// Records what `work` adds to each server's `used_memory`, for each of `units`.
+    pub fn memory(&mut self, case: &Case, units: u64, work: impl FnOnce(&mut Self)) {
+        if !self.run.options.rows.admits(&case.name) {
+            return work(self);
         }
+        self.drop_buffers();
+        let used = |entrant: &mut Entrant| (entrant.server.port, entrant.server.used_memory());
+        let before: std::collections::HashMap<_, _> = self.entrants.iter_mut().map(used).collect();
+        work(self);
+        self.drop_buffers();
+        self.measure(case, |server| {
+            (server.used_memory() - before[&server.port]) as f64 / units as f64
+        });
     }
 
-    /// Runs rounds of `turn`, which gives an entrant's nanoseconds for `units` of work.
-    pub fn rounds(
-        &mut self,
-        name: &str,
-        units: usize,
-        mut turn: impl FnMut(&mut Self, usize, Who) -> Option<f64>,
-    ) -> Times {
-        let mut samples = [const { Vec::new() }; 4];
-        for round in 0..ROUNDS {
-            for who in [Who::Ours, Who::Compatible, Who::Peer, Who::Floor] {
-                if self.server(who).is_some() {
-                    samples[who as usize].extend(turn(self, round, who));
-                }
-            }
-        }
-        let times =
-            samples.map(|samples| (!samples.is_empty()).then(|| median(samples) / units as f64));
-        let [ours, compatible, peer, floor] = times;
-        let ratio =
-            |a: Option<f64>, b: Option<f64>| a.zip(b).map(|(a, b)| format!("{:.2}×", a / b));
-        let cells =
-            times.map(|time| time.map(|time| format!("{time:.*}", usize::from(time < 10.0))));
-        let ratios = [ratio(peer, ours), ratio(peer, compatible), ratio(ours, floor)];
-        let cells: Vec<_> =
-            cells.into_iter().chain(ratios).map(Option::unwrap_or_default).collect();
-        println!("| {name} | {} |", cells.join(" | "));
-        chart::record(&self.title, name, times);
-        times
-    }
-
-    /// Times `count` of `commands` a round, of `units` each. The floor gets them under its name.
-    pub fn time(
-        &mut self,
-        name: &str,
-        floor: Option<&str>,
-        (count, units): (usize, usize),
-        mut commands: impl Iterator<Item = Command>,
-    ) -> Times {
-        let mut round = Vec::new();
-        self.rounds(name, count * units, |race, _, who| {
-            match who {
-                Who::Ours => round = commands.by_ref().take(count).collect(),
-                Who::Floor => {
-                    let floor = floor?;
-                    round.iter_mut().for_each(|command: &mut Command| command.0[0] = floor.into());
-                }
-                _ => {}
-            }
-            Some(stream(race.server(who)?, &encode(&round)))
-        })
-    }
-
-    /// Times `head` with `size` items a command, and about `total` items a round.
-    pub fn items(
-        &mut self,
-        name: &str,
-        head: &str,
-        size: usize,
-        total: usize,
-        items: impl Iterator<Item = Vec<u8>>,
-    ) -> Times {
-        let command = head.split(' ').next().unwrap_or_default();
-        let is_single = [".ADD", ".ADDNX", ".EXISTS", ".DEL", "CF.COUNT"]
-            .iter()
-            .any(|end| command.ends_with(end));
-        let floor = match command {
-            "TDIGEST.ADD" => "FLOOR.OK",
-            _ if is_single && command != "TOPK.ADD" => "FLOOR.ONE",
-            _ => "FLOOR.EACH",
-        };
-        let name = format!("`{command}` ×{size}{}{name}", if name.is_empty() { "" } else { ", " });
-        self.time(
-            &name,
-            Some(floor),
-            (total.div_ceil(size), size),
-            crate::workload::batches(head, size, items),
-        )
-    }
-
-    /// One figure from each server, as a line to print under the table.
-    pub fn figures(
-        &mut self,
-        what: &str,
-        mut figure: impl FnMut(Who, &mut Server) -> String,
-    ) -> String {
-        let names = ["ours", "its layout", "RedisBloom"];
-        let each = self
-            .servers()
-            .map(|(who, server)| format!("{} {}", names[who as usize], figure(who, server)));
-        format!("- {what}: {}", each.collect::<Vec<_>>().join(", "))
-    }
-
-    pub fn used_memory(&mut self) -> [i64; 3] {
-        let mut used = [0; 3];
-        for (who, server) in self.servers() {
-            // A fresh connection, so that no buffer that the work enlarged is counted.
+    /// Frees what the servers hold for a connection or a statistic, so that it is not counted.
+    fn drop_buffers(&mut self) {
+        for Entrant { server, .. } in &mut self.entrants {
+            server.pipeline(["SLOWLOG RESET", "CONFIG RESETSTAT"]);
             **server = server.connect();
-            std::thread::sleep(std::time::Duration::from_millis(300));
-            used[who as usize] = server.used_memory();
         }
-        used
+        // A server counts its clients' memory ten times a second.
+        std::thread::sleep(Duration::from_millis(220));
     }
 
-    /// The growth of `used_memory` since `before`, in bytes for each of `units`.
-    pub fn memory(&mut self, what: &str, before: [i64; 3], units: u64) -> String {
-        let after = self.used_memory();
-        let grown = |who: Who| (after[who as usize] - before[who as usize]) as f64;
-        self.figures(what, |who, _| match grown(Who::Peer) {
-            peer if peer > 0.0 && who != Who::Peer => {
-                format!("{:.2} ({:.2}×)", grown(who) / units as f64, grown(who) / peer)
+    fn sample(&mut self, case: &Case, rounds: usize, mut take: impl FnMut(Turn) -> Option<f64>) {
+        if !self.run.options.rows.admits(&case.name) {
+            return;
+        }
+        let contenders = self.entrants.iter().map(|entrant| entrant.contender).enumerate();
+        let mut lanes: Vec<_> = contenders
+            .chain([(0, Contender::Floor)])
+            .map(|(entrant, contender)| Lane { contender, entrant, samples: Vec::new() })
+            .collect();
+        let mut random = self.run.random(&format!("{} {}", self.title, case.name));
+        for round in 0..rounds {
+            // Whoever went first does not again, so no two rounds in a row have the same order.
+            let next_first = random.usize(1..lanes.len());
+            lanes.swap(0, next_first);
+            random.shuffle(&mut lanes[1..]);
+            for Lane { contender, entrant, samples } in &mut lanes {
+                let Entrant { layout, server, .. } = &mut self.entrants[*entrant];
+                samples.extend(take(Turn {
+                    round,
+                    contender: *contender,
+                    layout: *layout,
+                    server,
+                }));
             }
-            _ => format!("{:.2}", grown(who) / units as f64),
-        })
+        }
+        self.layouts.iter().for_each(|&layout| self.record(case, layout, &lanes));
     }
 
-    /// The share of two million absent items that `head` reports present.
-    pub fn error_rate(&mut self, head: &str) -> String {
-        const TRIALS: usize = 2_000_000;
-        self.figures("False positives", |_, server| {
-            let items = crate::workload::absent().take(TRIALS).map(crate::workload::item);
-            format!("{:.4}%", 100.0 * server.ones(head, items) as f64 / TRIALS as f64)
-        })
+    fn record(&self, case: &Case, layout: Layout, lanes: &[Lane]) {
+        let figures = Contender::ALL.map(|contender| {
+            let is_shared = matches!(contender, Contender::RedisBloom | Contender::Floor);
+            let lane = lanes.iter().find(|lane| {
+                lane.contender == contender
+                    && (is_shared || self.entrants[lane.entrant].layout == layout)
+            });
+            Figure::of(lane?.samples.clone())
+        });
+        let row = Row {
+            group: self.run.group.get(),
+            table: self.title.clone(),
+            name: case.name.clone(),
+            layout,
+            unit: case.unit,
+            target: case.targets[layout as usize],
+            is_single: case.is_single,
+            figures,
+        };
+        if row.median(Contender::Ours).is_some() {
+            text::row(&row);
+            self.run.rows.borrow_mut().push(row);
+        }
     }
 }

@@ -4,12 +4,13 @@ use std::process::Command;
 
 use ironbloom_tests::{module, repository};
 
-use crate::race;
+use crate::cores;
+use crate::run::Run;
 
-pub fn run() {
+pub fn run(_: &Run) {
     // The script's servers and clients share the cores as the system sees fit.
-    race::pin(0, &[race::SERVER_CORE, race::CLIENT_CORE]);
+    cores::pin(cores::THIS_THREAD, cores::BOTH);
     let mut script = Command::new(repository("tests/clients/run"));
     assert!(script.arg("bench").env("MODULE", module()).status().unwrap().success());
-    race::pin(0, &[race::CLIENT_CORE]);
+    cores::pin(cores::THIS_THREAD, cores::CLIENT);
 }
