@@ -35,8 +35,15 @@ const BY_DEFAULT: &[Group] = &[
     ("grown", bloom::grown),
     ("chains", bloom::chains),
     ("small", bloom::small),
+    ("bulk", bulk::run),
+    ("window", window::run),
+    ("memory", keys::memory),
+    ("keys", keys::run),
+    ("inputs", inputs::run),
+    ("replicated", inputs::replicated),
 ];
-const ON_REQUEST: &[Group] = &[("clients", clients::run), ("kernel", kernel::run)];
+const ON_REQUEST: &[Group] =
+    &[("servers", inputs::brief), ("clients", clients::run), ("kernel", kernel::run)];
 
 fn write_files(run: &Run) {
     let (rows, options) = (run.rows.borrow(), &run.options);
