@@ -39,6 +39,8 @@ const BY_DEFAULT: &[Group] = &[
     ("window", window::run),
     ("memory", keys::memory),
     ("keys", keys::run),
+    ("cuckoo", cuckoo::run),
+    ("compact", compact::run),
     ("inputs", inputs::run),
     ("replicated", inputs::replicated),
 ];

@@ -3,6 +3,8 @@
 pub mod bloom;
 pub mod bulk;
 pub mod clients;
+pub mod compact;
+pub mod cuckoo;
 mod filters;
 pub mod inputs;
 pub mod keys;
