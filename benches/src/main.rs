@@ -41,6 +41,9 @@ const BY_DEFAULT: &[Group] = &[
     ("keys", keys::run),
     ("cuckoo", cuckoo::run),
     ("compact", compact::run),
+    ("count-min", count_min::run),
+    ("top-k", top_k::run),
+    ("t-digest", t_digest::run),
     ("inputs", inputs::run),
     ("replicated", inputs::replicated),
 ];
