@@ -9,6 +9,8 @@ pub mod cuckoo;
 mod filters;
 pub mod inputs;
 pub mod keys;
+pub mod maintenance;
+pub mod remaining;
 mod snapshots;
 pub mod t_digest;
 pub mod top_k;
