@@ -1,5 +1,8 @@
 //! A window with all four generations in use, beside a plain filter. RedisBloom has no windows.
 
+use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
+use ironbloom_core::embedding::{Ceiling, chunks};
 use ironbloom_tests::Command;
 
 use crate::expect::Expect;
@@ -15,11 +18,9 @@ const SECONDS: u64 = 3000;
 
 /// The commands that load the key `window`. It is built here, where the time can be chosen.
 fn build_window(capacity: u64, added: u64, now: u64) -> Vec<Command> {
-    use ironbloom_core::bloom::{Bloom, Params};
-    use ironbloom_core::budget::Ceiling;
-
-    let params = Params { window_seconds: Some(SECONDS as u32), ..Params::new(ERROR, capacity) };
-    let mut filter = Bloom::new(params, &Ceiling::FORMAT).unwrap();
+    let usual = BloomOptions::new(ERROR, capacity);
+    let options = BloomOptions { window_seconds: Some(SECONDS as u32), ..usual };
+    let mut filter = RawBloom::new(options, &Ceiling::FORMAT).unwrap();
     for generation in 0..4 {
         let start = now - SECONDS + SECONDS / 3 * generation;
         filter.rotate(start * 1000, &Ceiling::FORMAT).unwrap();
@@ -28,7 +29,7 @@ fn build_window(capacity: u64, added: u64, now: u64) -> Vec<Command> {
         filter.add(items.iter().map(Vec::as_slice), &Ceiling::FORMAT, |_| {});
     }
     let mut loads = Vec::new();
-    ironbloom_core::transfer::dump_all(&filter, usize::MAX, |cursor, chunk| {
+    chunks::dump_all(&filter, |cursor, chunk| {
         loads.push(Command::new(format!("BF.LOADCHUNK window {cursor}")).arg(chunk));
     });
     loads
