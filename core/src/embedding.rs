@@ -33,6 +33,11 @@ pub mod cuckoo {
     pub use crate::cuckoo::tables::{AddOptions, Outcome};
 }
 
+/// The raw t-digest.
+pub mod t_digest {
+    pub use crate::t_digest::raw::RawTDigest;
+}
+
 /// The raw Top-K sketch.
 pub mod top_k {
     pub use crate::top_k::raw::{Expelled, RawTopK};

@@ -6,7 +6,6 @@ pub mod count_min;
 pub mod cuckoo;
 pub mod embedding;
 pub mod limits;
-#[allow(missing_docs)]
 pub mod t_digest;
 pub mod top_k;
 

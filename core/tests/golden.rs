@@ -25,16 +25,6 @@ fn spell(fields: Fields) -> String {
     fields.0.into_iter().map(line).collect()
 }
 
-fn parse(text: &str) -> Fields {
-    let byte = |digits| u8::from_str_radix(str::from_utf8(digits).unwrap(), 16).unwrap();
-    let fields = text.lines().map(|line| match line.split_at(2) {
-        ("u ", value) => Field::Unsigned(value.parse().unwrap()),
-        ("d ", value) => Field::Double(value.parse().unwrap()),
-        (_, digits) => Field::Bytes(Ok(digits.as_bytes().chunks(2).map(byte).collect())),
-    });
-    Fields(fields.collect())
-}
-
 struct Compare;
 
 impl Visitor for Compare {
@@ -47,12 +37,12 @@ impl Visitor for Compare {
             panic!("wrote {file}; commit it");
         };
         assert!(built == golden, "{file} differs on the {:?} path", VectorPath::active());
-        let loaded = T::load(value.format(), &mut parse(&golden), FREE).unwrap();
+        let loaded = T::load(value.format(), &mut parse_fields(&golden), FREE).unwrap();
         assert_eq!(loaded.digest(), value.digest(), "{file}");
 
         // What an earlier release built from the same calls, where that differs.
         if let Ok(earlier) = fs::read_to_string(path.with_extension("0.1.0.txt")) {
-            let loaded = T::load(value.format(), &mut parse(&earlier), FREE).unwrap();
+            let loaded = T::load(value.format(), &mut parse_fields(&earlier), FREE).unwrap();
             assert!(spell(loaded.fields()) == earlier, "{file} of 0.1.0 is not saved as it was");
         }
     }

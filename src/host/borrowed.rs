@@ -38,34 +38,3 @@ impl<T> Deref for Ref<'_, T> {
         self.value
     }
 }
-
-/// For a read that rearranges the value's memory, and changes nothing that is saved. It can
-/// neither create a key nor replicate.
-pub struct Rearranging<'k, T: Stored> {
-    _handle: Handle,
-    value: &'k mut T,
-    memory_before: usize,
-}
-
-impl<T: Stored> Rearranging<'_, T> {
-    /// The caller picks a lifetime in which nothing else uses the key.
-    #[inline(always)]
-    pub(super) fn open(ctx: Context, name: &Arg) -> Result<Option<Self>> {
-        let handle = Handle::open(ctx, name, raw::REDISMODULE_READ);
-        let Some(mut value) = handle.value::<T>()? else { return Ok(None) };
-        // SAFETY: the invariant in `keys.rs`, and the value lives while its key is open.
-        let value = unsafe { value.as_mut() };
-        Ok(Some(Self { _handle: handle, memory_before: value.memory(), value }))
-    }
-
-    pub fn get(&mut self) -> &mut T {
-        self.value
-    }
-}
-
-impl<T: Stored> Drop for Rearranging<'_, T> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        T::family().stats.resized(self.memory_before, self.value.memory());
-    }
-}

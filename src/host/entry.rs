@@ -12,8 +12,7 @@ use super::epoch;
 use super::handle::Handle;
 use super::replicator::Replicator;
 use super::server::Server;
-use super::stored::Stored;
-use super::stored::{adopt, release, server_type};
+use super::stored::{Stored, adopt, release, server_type};
 use crate::error::Result;
 use crate::requests::argument::Argument;
 

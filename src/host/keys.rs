@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::api::Context;
 use super::arg::Arg;
-use super::borrowed::{Rearranging, Ref};
+use super::borrowed::Ref;
 use super::entry::Entry;
 use super::stored::Stored;
 use crate::error::Result;
@@ -18,11 +18,6 @@ impl Keys<'_> {
     #[inline(always)]
     pub fn read<T: Stored>(&self, name: &Arg) -> Result<Option<Ref<'_, T>>> {
         Ref::open(self.0, name)
-    }
-
-    #[inline(always)]
-    pub fn rearrange<T: Stored>(&mut self, name: &Arg) -> Result<Option<Rearranging<'_, T>>> {
-        Rearranging::open(self.0, name)
     }
 
     #[inline(always)]

@@ -1,135 +1,139 @@
-//! Quantiles, ranks and means.
+//! Quantiles, ranks and means. Every query of an empty digest gives `None`.
 
-use super::anchors::{Anchor, RANK, part};
-use super::nodes::{Node, between, total};
-use crate::kernel::vector::dispatch;
-
-/// A digest's sorted nodes and its extremes. One is only lent out when it has a value, and an
-/// anchor for each node.
-#[derive(Clone)]
-pub struct Distribution {
-    pub(super) nodes: Vec<Node>,
-    pub(super) anchors: Vec<Anchor>,
-    pub(super) min: f64,
-    pub(super) max: f64,
-}
+use super::raw::{Contents, RawTDigest};
+use super::segment::Segment;
 
 /// Without `ceil`, which is a call on the baseline of x86-64.
-fn round_half_down(rank: f64) -> i64 {
+#[inline]
+fn round_half_down(rank: f64) -> u64 {
     let whole = rank as i64;
-    whole + i64::from(rank - whole as f64 > 0.5)
+    (whole + i64::from(rank - whole as f64 > 0.5)) as u64
 }
 
-/// Ranks are below 2^63, and a signed conversion is one instruction.
-#[inline(always)]
-fn float(rank: u64) -> f64 {
-    rank as i64 as f64
+/// The index of the segment that holds `rank`, which is below the total.
+#[inline]
+fn holder_of(segments: &[Segment], rank: f64) -> usize {
+    segments.partition_point(|segment| segment.end() <= rank)
 }
 
-impl Distribution {
-    fn observations(&self) -> u64 {
-        total(&self.nodes)
-    }
+#[inline]
+fn rank_among(segments: &[Segment], value: f64) -> f64 {
+    let above = segments.partition_point(|segment| segment.mean() < value).min(segments.len() - 1);
+    let is_in_lower = (value < segments[above].low()) & (above > 0);
+    segments[above - usize::from(is_in_lower)].rank_of(value)
+}
 
-    fn total(&self) -> f64 {
-        float(self.observations())
-    }
-
-    /// The two ends of the gap before the node at `index`, each a value and a rank in fractions.
-    #[inline(always)]
-    fn gap(&self, index: usize) -> [(f64, f64); 2] {
-        let at = |index: usize| self.nodes.get(index).zip(self.anchors.get(index));
-        let low = at(index.wrapping_sub(1))
-            .map_or((self.min, 0), |(node, anchor)| (node.mean, anchor.to));
-        let last = (self.max, self.observations() as i64 * RANK);
-        let high = at(index).map_or(last, |(node, anchor)| (node.mean, anchor.from));
-        [(low.0, low.1 as f64), (high.0, high.1 as f64)]
-    }
-
-    #[inline(always)]
-    fn at_rank(&self, rank: f64) -> f64 {
-        if rank < 1.0 || rank >= self.total() - 1.0 {
-            return if rank < 1.0 { self.min } else { self.max };
+fn mean_among(segments: &[Segment], from: f64, to: f64) -> f64 {
+    let unit = 1.0 / (to - from);
+    let partly = |segment: &Segment| {
+        let (from, to) = (from.max(segment.start()), to.min(segment.end()));
+        segment.mean_between(from, to) * ((to - from) * unit)
+    };
+    let wholly = |segment: &Segment| segment.mean() * ((segment.end() - segment.start()) * unit);
+    match &segments[holder_of(segments, from)..=holder_of(segments, to - 1.0)] {
+        [first, middle @ .., last] => {
+            partly(first) + middle.iter().map(wholly).sum::<f64>() + partly(last)
         }
-        let fractions = rank * RANK as f64;
-        let whole = fractions as i64;
-        let [low, high] = self.gap(self.anchors.partition_point(|anchor| anchor.from <= whole));
-        // Inside an anchor's own ranks, this part is negative or undefined, which gives `low`.
-        between(low.0, high.0, (fractions - low.1) / (high.1 - low.1))
+        within_one => within_one[0].mean_between(from, to),
+    }
+}
+
+impl RawTDigest {
+    /// The number of values, if there is any.
+    #[inline]
+    fn total(&self) -> Option<f64> {
+        // It is below 2^63, and a signed conversion is one instruction.
+        Some(self.observations() as i64).filter(|&count| count > 0).map(|count| count as f64)
     }
 
-    /// `part` is in [0, 1].
-    pub fn quantile(&self, part: f64) -> f64 {
-        self.at_rank(part * self.total())
+    /// The least value, exactly.
+    #[inline]
+    pub fn min(&self) -> Option<f64> {
+        self.total().and(Some(self.min))
     }
 
-    /// The value with this many below it, or infinity.
-    pub fn by_rank(&self, rank: u64) -> f64 {
-        if rank < self.observations() { self.at_rank(rank as f64) } else { f64::INFINITY }
+    /// The greatest value, exactly.
+    #[inline]
+    pub fn max(&self) -> Option<f64> {
+        self.total().and(Some(self.max))
     }
 
-    /// The value with this many above it, or minus infinity.
-    pub fn by_reverse_rank(&self, rank: u64) -> f64 {
-        let below = (self.observations() - 1).checked_sub(rank);
-        below.map_or(f64::NEG_INFINITY, |rank| self.by_rank(rank))
-    }
-
-    /// The values below `value`, and half of those that equal it.
-    #[inline(always)]
-    fn below(&self, value: f64) -> f64 {
-        if value < self.min || value > self.max {
-            return if value < self.min { 0.0 } else { self.total() };
+    #[inline]
+    fn value_at(&self, rank: f64, total: f64) -> f64 {
+        match &self.contents {
+            _ if rank < 1.0 => self.min,
+            _ if rank >= total - 1.0 => self.max,
+            Contents::Exact(exact) => exact.sorted()[rank as usize],
+            Contents::Summary(summary) => {
+                let segments = summary.segments(self.min, self.max);
+                segments[holder_of(segments, rank)].value_at(rank)
+            }
         }
-        let first = self.nodes.partition_point(|node| node.mean < value);
-        if self.nodes.get(first).is_some_and(|node| node.mean == value) {
-            let last = first + self.nodes[first..].partition_point(|node| node.mean == value) - 1;
-            return (self.anchors[first].from + self.anchors[last].to) as f64 / (2 * RANK) as f64;
-        }
-        let [low, high] = self.gap(first);
-        between(low.1, high.1, part(value, low.0, high.0)) / RANK as f64
     }
 
-    pub fn cdf(&self, value: f64) -> f64 {
-        self.below(value) / self.total()
+    /// The value that `part` of all the values lie below. `None` unless that is from 0 to 1.
+    #[inline]
+    pub fn quantile(&self, part: f64) -> Option<f64> {
+        let total = self.total().filter(|_| (0.0..=1.0).contains(&part))?;
+        Some(self.value_at(part * total, total))
     }
 
-    /// -1 below the least value. Halves are rounded down.
-    pub fn rank(&self, value: f64) -> i64 {
-        if value < self.min { -1 } else { round_half_down(self.below(value)) }
+    /// The value with `rank` values below it. `None` if there are not that many others.
+    #[inline]
+    pub fn by_rank(&self, rank: u64) -> Option<f64> {
+        let total = self.total().filter(|_| rank < self.observations())?;
+        Some(self.value_at(rank as f64, total))
     }
 
-    /// -1 above the greatest value. Halves are rounded down.
-    pub fn reverse_rank(&self, value: f64) -> i64 {
-        if value > self.max { -1 } else { round_half_down(self.total() - self.below(value)) }
+    /// The value with `rank` values above it. `None` if there are not that many others.
+    #[inline]
+    pub fn by_reverse_rank(&self, rank: u64) -> Option<f64> {
+        self.by_rank(self.observations().checked_sub(rank)?.checked_sub(1)?)
     }
 
-    /// The mean of the values between two quantiles, where 0 <= `low` < `high` <= 1.
-    pub fn trimmed_mean(&self, low: f64, high: f64) -> f64 {
-        let from = ((low * self.total()) as u64).min(self.observations() - 1);
-        let to = ((high * self.total()).ceil() as u64).max(from + 1);
-        let first = self.nodes.partition_point(|node| node.end <= from);
-        let last = self.nodes.partition_point(|node| node.end < to);
-        let sum = |unit: f64| {
-            let term = |node: Node, start: u64| node.mean * unit * float(node.end.min(to) - start);
-            let (nodes, before) = (&self.nodes[first + 1..last + 1], &self.nodes[first..last]);
-            let ((nodes, rest), (before, before_rest)) =
-                (nodes.as_chunks::<8>(), before.as_chunks::<8>());
-            // A sum for each lane, on every vector path, so that all of them round alike.
-            let mut sums = [0.0; 8];
-            dispatch(
-                #[inline(always)]
-                || {
-                    for (nodes, before) in nodes.iter().zip(before) {
-                        for lane in 0..8 {
-                            sums[lane] += term(nodes[lane], before[lane].end);
-                        }
-                    }
-                },
-            );
-            let rest = rest.iter().zip(before_rest).map(|(&node, before)| term(node, before.end));
-            rest.chain(sums).fold(term(self.nodes[first], from), |sum, term| sum + term)
+    /// The values below `value` with half of those that equal it, and the total.
+    #[inline]
+    fn below_and_total(&self, value: f64) -> Option<(f64, f64)> {
+        let total = self.total().filter(|_| !value.is_nan())?;
+        let below = match &self.contents {
+            _ if value < self.min => 0.0,
+            _ if value > self.max => total,
+            Contents::Exact(exact) => exact.rank_of(value),
+            Contents::Summary(summary) => rank_among(summary.segments(self.min, self.max), value),
         };
-        let count = (to - from) as f64;
-        Some(sum(1.0) / count).filter(|mean| mean.is_finite()).unwrap_or_else(|| sum(1.0 / count))
+        Some((below, total))
+    }
+
+    /// The part of the values that lie below `value`, with half of its equals. `None` for NaN.
+    #[inline]
+    pub fn cdf(&self, value: f64) -> Option<f64> {
+        self.below_and_total(value).map(|(below, total)| below / total)
+    }
+
+    /// How many values lie below `value`, with half of its equals, rounded down. `None` for NaN.
+    #[inline]
+    pub fn rank(&self, value: f64) -> Option<u64> {
+        self.below_and_total(value).map(|(below, _)| round_half_down(below))
+    }
+
+    /// How many values lie above `value`, with half of its equals, rounded down. `None` for NaN.
+    #[inline]
+    pub fn reverse_rank(&self, value: f64) -> Option<u64> {
+        self.below_and_total(value).map(|(below, total)| round_half_down(total - below))
+    }
+
+    /// The mean of the values between two quantiles. `None` unless 0 ≤ `low` < `high` ≤ 1.
+    pub fn trimmed_mean(&self, low: f64, high: f64) -> Option<f64> {
+        let total = self.total().filter(|_| 0.0 <= low && low < high && high <= 1.0)?;
+        let from = ((low * total) as u64).min(self.observations() - 1);
+        let to = ((high * total).ceil() as u64).max(from + 1);
+        let mean = match &self.contents {
+            Contents::Exact(exact) => exact.mean_between(from as usize, to as usize),
+            Contents::Summary(summary) => {
+                mean_among(summary.segments(self.min, self.max), from as f64, to as f64)
+            }
+        };
+        // Rounding must not take it beyond the values.
+        Some(mean.clamp(self.min, self.max))
     }
 }

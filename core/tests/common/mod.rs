@@ -8,9 +8,9 @@ pub use std::ops::Range;
 
 pub use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::{Chunked, dump_all};
-use ironbloom_core::embedding::count_min;
 pub use ironbloom_core::embedding::cuckoo::{AddOptions, Outcome, RawCuckoo};
 pub use ironbloom_core::embedding::{Ceiling, Value};
+use ironbloom_core::embedding::{Field, Fields, count_min};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const FREE: &Ceiling = &Ceiling::FORMAT;
@@ -86,4 +86,15 @@ pub fn bits_of(filter: &impl Chunked) -> Vec<u8> {
     let mut chunks = Vec::new();
     dump_all(filter, |_, chunk| chunks.push(chunk.to_vec()));
     chunks[1..].concat()
+}
+
+/// Reads a golden file.
+pub fn parse_fields(text: &str) -> Fields {
+    let byte = |digits| u8::from_str_radix(str::from_utf8(digits).unwrap(), 16).unwrap();
+    let fields = text.lines().map(|line| match line.split_at(2) {
+        ("u ", value) => Field::Unsigned(value.parse().unwrap()),
+        ("d ", value) => Field::Double(value.parse().unwrap()),
+        (_, digits) => Field::Bytes(Ok(digits.as_bytes().chunks(2).map(byte).collect())),
+    });
+    Fields(fields.collect())
 }

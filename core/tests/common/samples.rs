@@ -2,8 +2,8 @@
 
 use ironbloom_core::embedding::chunks::{self, Chunked, Partial};
 use ironbloom_core::embedding::count_min::RawCountMin;
+use ironbloom_core::embedding::t_digest::RawTDigest;
 use ironbloom_core::embedding::top_k::RawTopK;
-use ironbloom_core::t_digest::TDigest;
 use ironbloom_core::top_k::{self};
 use ironbloom_core::{Layout, bloom, cuckoo};
 
@@ -88,19 +88,18 @@ impl Exercise for RawTopK {
     }
 }
 
-impl Exercise for TDigest {
+impl Exercise for RawTDigest {
     fn exercise(&mut self) {
         for _ in 0..2 {
-            if let Some(values) = self.distribution() {
-                for part in [0.0, 0.01, 0.4, 0.99] {
-                    let value = values.quantile(part);
-                    let _ = (values.cdf(value), values.rank(part), values.reverse_rank(value));
-                    let _ = (values.by_reverse_rank(3), values.trimmed_mean(part, 1.0));
-                }
+            for part in [0.0, 0.01, 0.4, 0.99] {
+                let Some(value) = self.quantile(part) else { break };
+                let _ = (self.cdf(value), self.rank(part), self.reverse_rank(value));
+                let _ = (self.by_reverse_rank(3), self.trimmed_mean(part, 1.0));
             }
-            let _ = self.add(&(0..100).map(|n| f64::from(n * n % 61) / 8.0).collect::<Vec<_>>());
+            let values: Vec<_> = (0..100).map(|n| f64::from(n * n % 61) / 8.0).collect();
+            let _ = self.insert_many(&values);
         }
-        let _ = TDigest::merged(3, &[self, self], TIGHT);
+        let _ = RawTDigest::merged(3, &[self, self], TIGHT);
     }
 }
 
@@ -164,5 +163,5 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     }
     visitor.visit("count-min", used(RawCountMin::new(20, 9, FREE).unwrap()));
     visitor.visit("top-k", used(RawTopK::new(top_k::TopKOptions::for_k(5), FREE).unwrap()));
-    visitor.visit("t-digest", used(TDigest::new(10, FREE).unwrap()));
+    visitor.visit("t-digest", used(RawTDigest::new(10, FREE).unwrap()));
 }

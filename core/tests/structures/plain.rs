@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use ironbloom_core::bloom::BloomOptions;
-use ironbloom_core::{Bloom, CountMin, Cuckoo, Error, Layout, Result, TopK};
+use ironbloom_core::{Bloom, CountMin, Cuckoo, Error, Layout, Result, TDigest, TopK};
 
 use crate::counters;
 
@@ -97,6 +97,9 @@ fn files() -> Vec<(Vec<u8>, Reopen)> {
     let mut top = TopK::new(3).unwrap();
     top.insert_all(&items);
     files.push((top.to_bytes(), |file| Ok(TopK::from_bytes(file)?.to_bytes())));
+    let mut digest = TDigest::new(10).unwrap();
+    digest.insert_all((0..300).map(f64::from)).unwrap();
+    files.push((digest.to_bytes(), |file| Ok(TDigest::from_bytes(file)?.to_bytes())));
     files
 }
 

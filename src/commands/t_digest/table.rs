@@ -1,6 +1,6 @@
 //! The types and the commands of t-digests.
 
-use ironbloom_core::t_digest::TDigest;
+use ironbloom_core::embedding::t_digest::RawTDigest;
 
 use super::{queries, writes};
 use crate::host::Access::{Merge, Read, Shrink, Write};
@@ -10,10 +10,13 @@ use crate::requests::t_digest::{CREATE_HELP, MERGE_HELP};
 
 static FAMILY: Family = Family::new("tdigest", c"tdigest.create");
 
-stored!(TDigest, FAMILY);
+stored!(RawTDigest, FAMILY);
 
-pub static STRUCTURE: Structure =
-    Structure { family: &FAMILY, types: |types| types.register::<TDigest>(), commands: COMMANDS };
+pub static STRUCTURE: Structure = Structure {
+    family: &FAMILY,
+    types: |types| types.register::<RawTDigest>(),
+    commands: COMMANDS,
+};
 
 const VALUES: &[Param] = &[Param::double("value").many()];
 const RANKS: &[Param] = &[Param::integer("rank").many()];
