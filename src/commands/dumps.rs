@@ -153,7 +153,7 @@ mod tests {
     const STRANGER: Reader = Reader { key: 1, client: 3 };
 
     fn begin(reader: Reader, epoch: u8, capacity: u64) -> OpenDump<u8> {
-        let filter = RawBloom::new(BloomOptions::new(0.01, capacity), &Ceiling::FORMAT).unwrap();
+        let filter = RawBloom::new(BloomOptions::new(capacity, 0.01), &Ceiling::FORMAT).unwrap();
         OpenDump::new(reader, epoch, Dump::begin(&filter))
     }
 

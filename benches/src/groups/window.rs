@@ -18,7 +18,7 @@ const SECONDS: u64 = 3000;
 
 /// The commands that load the key `window`. It is built here, where the time can be chosen.
 fn build_window(capacity: u64, added: u64, now: u64) -> Vec<Command> {
-    let usual = BloomOptions::new(ERROR, capacity);
+    let usual = BloomOptions::new(capacity, ERROR);
     let options = BloomOptions { window_seconds: Some(SECONDS as u32), ..usual };
     let mut filter = RawBloom::new(options, &Ceiling::FORMAT).unwrap();
     for generation in 0..4 {

@@ -34,7 +34,7 @@ pub struct BloomOptions<'a> {
 
 impl BloomOptions<'_> {
     /// A native filter that doubles when it is full.
-    pub fn new(error: f64, capacity: u64) -> Self {
+    pub fn new(capacity: u64, error: f64) -> Self {
         Self {
             layout: Layout::Native,
             error,

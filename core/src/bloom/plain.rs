@@ -43,7 +43,7 @@ impl Bloom {
     ///
     /// If a parameter is out of range, or the memory cannot be had.
     pub fn new(capacity: u64, error: f64) -> Result<Self> {
-        Self::with_options(BloomOptions::new(error, capacity))
+        Self::with_options(BloomOptions::new(capacity, error))
     }
 
     /// A filter with a window, a seed, another rate of growth or RedisBloom's layout.
@@ -51,7 +51,7 @@ impl Bloom {
     /// ```
     /// use ironbloom_core::bloom::{Bloom, BloomOptions};
     ///
-    /// let usual = BloomOptions::new(0.01, 10_000);
+    /// let usual = BloomOptions::new(10_000, 0.01);
     /// let mut lately = Bloom::with_options(BloomOptions { window_seconds: Some(600), ..usual })?;
     /// assert_eq!(lately.insert_many(["a", "b", "a"])?, [true, true, false]);
     /// # Ok::<(), ironbloom_core::Error>(())

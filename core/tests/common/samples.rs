@@ -116,7 +116,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     let items = counters(0..700);
     for layout in Layout::ALL {
         let mut filter = RawBloom::new(
-            bloom::BloomOptions { layout, ..bloom::BloomOptions::new(0.01, 50) },
+            bloom::BloomOptions { layout, ..bloom::BloomOptions::new(50, 0.01) },
             FREE,
         )
         .unwrap();
@@ -132,7 +132,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
     }
 
     let mut segmented = RawBloom::new(
-        bloom::BloomOptions { nonscaling: true, ..bloom::BloomOptions::new(1e-6, 2500) },
+        bloom::BloomOptions { nonscaling: true, ..bloom::BloomOptions::new(2500, 1e-6) },
         FREE,
     )
     .unwrap();
@@ -144,7 +144,7 @@ pub fn visit_all(visitor: &mut impl Visitor) {
         window_seconds,
         seed,
         tightening,
-        ..bloom::BloomOptions::new(0.01, 300)
+        ..bloom::BloomOptions::new(300, 0.01)
     };
     let mut window = RawBloom::new(params, FREE).unwrap();
     for (step, batch) in (0..).zip(items.windows(200).step_by(150)) {

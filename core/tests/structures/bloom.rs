@@ -13,7 +13,7 @@ prop_compose! {
         capacity in prop_oneof![1..20_u64, 1..2000_u64, Just(700_000)],
         expansion in 0..4_u16,
     ) -> BloomOptions<'static> {
-        BloomOptions { layout, expansion, ..BloomOptions::new(10_f64.powf(-exponent), capacity) }
+        BloomOptions { layout, expansion, ..BloomOptions::new(capacity, 10_f64.powf(-exponent)) }
     }
 }
 
@@ -46,7 +46,7 @@ proptest! {
 fn growth_that_does_not_fit_changes_nothing() {
     for layout in Layout::ALL {
         let mut filter =
-            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(1e-9, 1000) }, FREE).unwrap();
+            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(1000, 1e-9) }, FREE).unwrap();
         add(&mut filter, &counters(0..1000));
         let (before, tight) =
             (filter.digest(), Ceiling { bytes: 2 * filter.memory(), limit: "a test" });
@@ -64,7 +64,7 @@ fn it_grows_exactly_as_far_as_it_says() {
     {
         let budget = &Ceiling { bytes, limit: "a test" };
         let mut filter =
-            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(0.001, 50) }, budget).unwrap();
+            RawBloom::new(BloomOptions { layout, ..BloomOptions::new(50, 0.001) }, budget).unwrap();
         let promised = filter.scaled_capacity(budget);
         filter.add(slices(&counters(0..100_000)), budget, |_| {});
         assert_eq!(filter.items(&|| 0), promised);
@@ -75,7 +75,7 @@ fn it_grows_exactly_as_far_as_it_says() {
 #[test]
 fn a_chain_stops_at_its_limit_with_every_item() {
     let mut filter =
-        RawBloom::new(BloomOptions { expansion: 1, ..BloomOptions::new(0.01, 1) }, FREE).unwrap();
+        RawBloom::new(BloomOptions { expansion: 1, ..BloomOptions::new(1, 0.01) }, FREE).unwrap();
     let items = counters(0..5000);
     let taken = add(&mut filter, &items).len();
     assert_eq!(filter.sub_filters().len(), MAX_SUB_FILTERS);
@@ -86,7 +86,7 @@ fn a_chain_stops_at_its_limit_with_every_item() {
 fn the_seed_decides_the_bits() {
     let bits = |seed| {
         let mut filter =
-            RawBloom::new(BloomOptions { seed, ..BloomOptions::new(0.01, 100) }, FREE).unwrap();
+            RawBloom::new(BloomOptions { seed, ..BloomOptions::new(100, 0.01) }, FREE).unwrap();
         add(&mut filter, &counters(0..50));
         assert_eq!(found(&reloaded(&filter), &counters(0..50)), 50);
         bits_of(&filter)
@@ -100,7 +100,7 @@ fn the_seed_decides_the_bits() {
 fn a_copy_that_is_given_hashes_has_every_item_even_when_it_is_full() {
     let items = counters(0..3000);
     for (layout, nonscaling) in Layout::ALL.into_iter().flat_map(|l| [(l, false), (l, true)]) {
-        let options = BloomOptions { layout, nonscaling, ..BloomOptions::new(0.01, 1000) };
+        let options = BloomOptions { layout, nonscaling, ..BloomOptions::new(1000, 0.01) };
         let [mut original, mut copy] = [(); 2].map(|()| RawBloom::new(options, FREE).unwrap());
         add(&mut original, &items);
         copy.add_hashed(&slices(&items).map(|item| original.hash(item)).collect::<Vec<_>>(), FREE);

@@ -26,7 +26,7 @@ fn a_full_filter_keeps_its_rate_at_every_size() {
     let absent = [counters(1 << 40..(1 << 40) + 200_000), random(200_000, 1)].concat();
     for error in [0.25, 0.2, 0.1, 0.03, 0.01, 0.004, 0.001, 0.0001] {
         for capacity in [1, 2, 3, 10, 50, 100, 1000, 200_000] {
-            let params = BloomOptions { nonscaling: true, ..BloomOptions::new(error, capacity) };
+            let params = BloomOptions { nonscaling: true, ..BloomOptions::new(capacity, error) };
             let filter = filled(params, capacity, 0);
             assert_rate(found(&filter, &absent), absent.len(), error, params);
         }
@@ -47,7 +47,7 @@ fn a_grown_filter_keeps_its_rate() {
     for error in [0.25, 0.05, 0.001] {
         for (capacity, expansion, tightening) in growths {
             let params =
-                BloomOptions { expansion, tightening, ..BloomOptions::new(error, capacity) };
+                BloomOptions { expansion, tightening, ..BloomOptions::new(capacity, error) };
             let mut filter = RawBloom::new(params, FREE).unwrap();
             add(&mut filter, &random(40_000, 2));
             assert_rate(found(&filter, &absent), absent.len(), error, params);
@@ -60,7 +60,7 @@ fn a_grown_filter_keeps_its_rate() {
 fn the_current_error_is_the_measured_one() {
     let absent = counters(1 << 40..(1 << 40) + 500_000);
     for items in [60_000, 100_000, 250_000] {
-        let filter = filled(BloomOptions::new(0.02, 100_000), items, 0);
+        let filter = filled(BloomOptions::new(100_000, 0.02), items, 0);
         let measured = found(&filter, &absent) as f64 / absent.len() as f64;
         let ratio = filter.current_error(&|| 0) / measured;
         assert!((0.85..1.15).contains(&ratio), "{ratio} at {items}");
@@ -74,7 +74,7 @@ fn the_bits_that_are_set_give_the_lowest_rates() {
         [1e-6, 1e-9].into_iter().flat_map(|error| [1, 30, 1000, 300_000].map(|n| (error, n)))
     {
         let filter = filled(
-            BloomOptions { nonscaling: true, ..BloomOptions::new(error, capacity) },
+            BloomOptions { nonscaling: true, ..BloomOptions::new(capacity, error) },
             capacity,
             0,
         );
@@ -100,7 +100,7 @@ fn the_bits_that_are_set_give_the_lowest_rates() {
 #[test]
 fn rounds_are_independent_in_a_small_filter() {
     let absent = counters(1 << 40..(1 << 40) + 1_000_000);
-    let params = BloomOptions { nonscaling: true, ..BloomOptions::new(1e-5, 100) };
+    let params = BloomOptions { nonscaling: true, ..BloomOptions::new(100, 1e-5) };
     let hits: usize = (0..30).map(|run| found(&filled(params, 100, run * 1000), &absent)).sum();
     assert_rate(hits, 30 * absent.len(), 1e-5, params);
 }

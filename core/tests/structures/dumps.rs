@@ -38,7 +38,7 @@ fn a_bloom_filter_under_adds_is_copied_with_its_items_and_its_rate() {
     for layout in Layout::ALL {
         for (capacity, burst) in [(100_000, 50_000), (1000, 9000), (1_700_000, 700_000)] {
             let mut source =
-                RawBloom::new(BloomOptions { layout, ..BloomOptions::new(0.01, capacity) }, FREE)
+                RawBloom::new(BloomOptions { layout, ..BloomOptions::new(capacity, 0.01) }, FREE)
                     .unwrap();
             add(&mut source, &counters(0..500));
             let mut copy = copied(&mut source, |source, turn| {
@@ -58,7 +58,7 @@ fn a_filter_at_rest_is_copied_exactly() {
     for case in 0..600 {
         let (error, capacity) = (0.25_f64.powf(random.f64() * 9.0 + 1.0), 1 << random.u8(..17));
         let params =
-            BloomOptions { layout: Layout::ALL[case % 2], ..BloomOptions::new(error, capacity) };
+            BloomOptions { layout: Layout::ALL[case % 2], ..BloomOptions::new(capacity, error) };
         let mut source =
             RawBloom::new(BloomOptions { nonscaling: random.bool(), ..params }, FREE).unwrap();
         let first = random.u64(..1 << 50);
@@ -69,7 +69,7 @@ fn a_filter_at_rest_is_copied_exactly() {
 
 #[test]
 fn a_window_that_rotates_is_copied_with_all_that_has_not_expired() {
-    let params = BloomOptions { window_seconds: Some(9), ..BloomOptions::new(1e-9, 500_000) };
+    let params = BloomOptions { window_seconds: Some(9), ..BloomOptions::new(500_000, 1e-9) };
     let mut source = RawBloom::new(params, FREE).unwrap();
     let step = |filter: &mut RawBloom, turn: u64| {
         filter.rotate(START + 3000 * turn, FREE).unwrap();

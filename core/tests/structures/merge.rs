@@ -12,7 +12,7 @@ fn with(params: BloomOptions, numbers: Range<u64>) -> RawBloom {
 #[test]
 fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
     for (error, total) in [(0.25, 90_000), (0.01, 90_000), (1e-6, 90_000), (0.01, 90), (0.01, 3)] {
-        let params = BloomOptions { nonscaling: true, ..BloomOptions::new(error, total) };
+        let params = BloomOptions { nonscaling: true, ..BloomOptions::new(total, error) };
         // The parts overlap, so their counts cannot just be added.
         let parts = [0..total / 2, total / 3..total * 2 / 3, total / 2..total]
             .map(|part| with(params, part));
@@ -30,7 +30,7 @@ fn a_parallel_build_gives_the_bits_and_the_count_of_a_serial_one() {
 #[test]
 fn a_full_or_grown_filter_merges_with_its_copy_and_goes_on_growing() {
     for count in [1000, 20_000] {
-        let params = BloomOptions::new(0.01, 1000);
+        let params = BloomOptions::new(1000, 0.01);
         let (source, mut union) = (with(params, 0..count), with(params, 0..10));
         union.merge(&[&source, &source], FREE).unwrap();
         add(&mut union, &counters(count..60_000));
@@ -41,11 +41,11 @@ fn a_full_or_grown_filter_merges_with_its_copy_and_goes_on_growing() {
 
 #[test]
 fn a_refused_merge_says_why_and_changes_nothing() {
-    let params = BloomOptions::new(0.01, 10_000);
+    let params = BloomOptions::new(10_000, 0.01);
     let others = [
         (params, "break the error rate"),
-        (BloomOptions::new(0.02, 10_000), "error rates differ"),
-        (BloomOptions::new(0.01, 10_001), "capacities differ"),
+        (BloomOptions::new(10_000, 0.02), "error rates differ"),
+        (BloomOptions::new(10_001, 0.01), "capacities differ"),
         (BloomOptions { expansion: 3, ..params }, "expansions differ"),
         (BloomOptions { seed: Some(b"x"), ..params }, "seeds differ"),
         (BloomOptions { window_seconds: Some(5), ..params }, "WINDOW"),

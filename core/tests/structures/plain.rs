@@ -47,7 +47,7 @@ fn a_refusal_names_its_cause() {
     assert_eq!(Bloom::new(1 << 42, 0.01).unwrap_err(), Error::OutOfMemory);
     assert!(Cuckoo::new(10, 1e-12).is_err() && CountMin::new(0.0, 0.1).is_err());
 
-    let fixed = BloomOptions { nonscaling: true, ..BloomOptions::new(1e-9, 2) };
+    let fixed = BloomOptions { nonscaling: true, ..BloomOptions::new(2, 1e-9) };
     let mut filter = Bloom::with_options(fixed).unwrap();
     assert_eq!(filter.insert_many(["a", "b", "c"]), Err(Error::Full));
     assert_eq!(filter.contains_many(["a", "b", "c"]), [true, true, false]);
@@ -84,7 +84,7 @@ fn files() -> Vec<(Vec<u8>, Reopen)> {
     let mut files: Vec<(_, Reopen)> = Vec::new();
     for layout in Layout::ALL {
         let mut bloom =
-            Bloom::with_options(BloomOptions { layout, ..BloomOptions::new(0.01, 50) }).unwrap();
+            Bloom::with_options(BloomOptions { layout, ..BloomOptions::new(50, 0.01) }).unwrap();
         bloom.insert_all(&items).unwrap();
         files.push((bloom.to_bytes(), |file| Ok(Bloom::from_bytes(file)?.to_bytes())));
     }

@@ -14,7 +14,7 @@ const LIFETIME: u64 = 13_334;
 
 fn window(error: f64, capacity: u64) -> RawBloom {
     RawBloom::new(
-        BloomOptions { window_seconds: Some(10), ..BloomOptions::new(error, capacity) },
+        BloomOptions { window_seconds: Some(10), ..BloomOptions::new(capacity, error) },
         FREE,
     )
     .unwrap()
@@ -71,7 +71,7 @@ proptest! {
         steps in vec((prop_oneof![3 => 0..3000_i64, 2 => -30_000..30_000_i64], 0..30_u64, 0..8_u8), 1..150),
         nonscaling in any::<bool>(),
     ) {
-        let params = BloomOptions { window_seconds: Some(10), nonscaling, ..BloomOptions::new(0.01, 30) };
+        let params = BloomOptions { window_seconds: Some(10), nonscaling, ..BloomOptions::new(30, 0.01) };
         let (mut filter, mut now) = (RawBloom::new(params, FREE).unwrap(), START);
         let mut deadlines = HashMap::new();
         for (jump, item, action) in steps {
