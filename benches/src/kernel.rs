@@ -64,10 +64,12 @@ fn with_items(numbers: impl Iterator<Item = u64>, work: impl FnOnce(&[&[u8]])) {
 }
 
 fn case(run: &Run, capacity: u64, error: f64) {
-    let mut ours =
-        Bloom::new(Params { nonscaling: true, ..Params::new(error, capacity) }, &Ceiling::FORMAT)
-            .unwrap();
-    let add = |ours: &mut Bloom, items: &[&[u8]]| {
+    let mut ours = RawBloom::new(
+        BloomOptions { nonscaling: true, ..BloomOptions::new(capacity, error) },
+        &Ceiling::FORMAT,
+    )
+    .unwrap();
+    let add = |ours: &mut RawBloom, items: &[&[u8]]| {
         ours.add(items.iter().copied(), &Ceiling::FORMAT, |_| {})
     };
     let chunks = || (0..capacity).step_by(TRIALS).map(|start| start..capacity);
