@@ -66,4 +66,14 @@ impl Budget for Server<'_> {
         }
         self.ceiling_for(held, more).check(needed).inspect_err(|_| stats::count_refusal())
     }
+
+    /// Redis 6.2 would save a longer string cut short, if it compresses.
+    fn admit_string(&self, len: usize) -> ironbloom_core::Result<()> {
+        let longest = Ceiling { bytes: u32::MAX as usize, limit: "this server's snapshot format" };
+        let is_before_7 = || optional_api!(RedisModule_TryAlloc).is_none();
+        if len > longest.bytes && is_before_7() && !self.must_be_obeyed() {
+            return longest.check(len).inspect_err(|_| stats::count_refusal());
+        }
+        Ok(())
+    }
 }

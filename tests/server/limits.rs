@@ -139,3 +139,15 @@ fn info_counts_keys_and_bytes_back_to_zero() {
         total(&mut server, "keys") == 0 && total(&mut server, "bytes") == 0
     });
 }
+
+#[test]
+fn an_array_that_the_server_could_not_save_is_refused() {
+    let mut server = Server::start();
+    if server.setup.version() < (7, 0) {
+        for creation in
+            ["CMS.INITBYDIM k 1100000000 1", "CF.RESERVE k 4300000000 LAYOUT redisbloom"]
+        {
+            server.run(creation).fails_with("snapshot format");
+        }
+    }
+}
