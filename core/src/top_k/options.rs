@@ -24,9 +24,11 @@ impl TopKOptions {
         Self { k, width: 8, depth: 7, decay: 0.9 }
     }
 
-    /// Wide enough to find the top k of a skewed stream.
+    /// Wide enough to find the top k of a skewed stream: 21 cells for each of k, and more where k is
+    /// so small that they cost little.
     pub fn for_k(k: u32) -> Self {
-        let width = libm::ceil(2.0 * f64::from(k) * libm::log(k.into())) as u64;
+        let generous = libm::ceil(2.0 * f64::from(k) * libm::log(k.into())) as u64;
+        let width = generous.min(3 * u64::from(k.max(100)));
         Self { width: width.max(8), ..Self::redisbloom(k) }
     }
 }

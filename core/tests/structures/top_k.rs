@@ -55,7 +55,7 @@ fn the_default_size_finds_the_top_of_a_zipf_stream() {
     let mut sorted = truth.clone();
     sorted.sort_unstable_by(|a, b| b.cmp(a));
 
-    for k in [10, 20, 50, 100, 300, 1000] {
+    for k in [10, 20, 50, 100, 147, 300, 1000, 2345, 10_000] {
         let mut top = RawTopK::new(TopKOptions::for_k(k), FREE).unwrap();
         top.add(&stream.iter().map(|&rank| (&*items[rank], 1)).collect::<Vec<_>>(), &mut |_| {});
         let rank = |item| str::from_utf8(item).unwrap().parse::<usize>().unwrap();
@@ -64,8 +64,9 @@ fn the_default_size_finds_the_top_of_a_zipf_stream() {
             .iter()
             .filter(|(item, _)| truth[rank(item)] >= sorted[k as usize - 1])
             .count();
-        println!("k = {k}: {right}");
-        assert!(right as u32 * 100 >= k * 95, "{right} of the top {k}");
+        println!("k = {k}: {right}, {}", top.memory() / k as usize);
+        assert!(right as u32 * 100 >= k * 99, "{right} of the top {k}");
+        assert!(k < 100 || top.memory() <= 300 * k as usize, "{} bytes for {k}", top.memory());
     }
 }
 
