@@ -1,11 +1,14 @@
 //! A chain of sub-filters of any layout: lookups, adds and growth.
 
 use super::options::MAX_SUB_FILTERS;
+use super::search::{find, find_one};
+use super::shape::Shape;
 use super::sizing::any_errs;
-use super::sub_filter::{Probe, Shape, SubFilter};
+use super::sub_filter::SubFilter;
 use crate::error::ensure;
-use crate::kernel::batch::{self, BLOCK, Selection};
+use crate::kernel::batch::{self, BLOCK};
 use crate::kernel::hash::Hash;
+use crate::kernel::selection::Selection;
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
 use crate::memory::{ArraySource, Budget, Defragmenter, OneOrMany};
@@ -13,8 +16,6 @@ use crate::{Error, Result};
 
 /// What a filter takes beside its arrays. A default one has 192 bytes of them, so more would show.
 pub(super) const BOXED: usize = 80;
-/// This few items would wait for each sub-filter in turn, so all are prefetched at once.
-const SMALL_BLOCK: usize = 16;
 /// More accesses than this do not overlap, so a single item starts no more on speculation.
 const MOST_PREFETCHED: u32 = 12;
 
@@ -33,58 +34,7 @@ pub(super) trait BloomLayout {
         0
     }
 
-    fn relocate(&mut self, _mover: &mut Defragmenter) {}
-}
-
-/// Marks the open items that any of `sub_filters` has as found, and closes them.
-#[inline(always)]
-pub(super) fn mark_present<S: Shape>(
-    sub_filters: &[SubFilter<S>],
-    hashes: &[Hash; BLOCK],
-    open: &mut Selection,
-    found: &mut [bool],
-) {
-    let mut is_prefetched = false;
-    // The newest sub-filter is the largest, so it settles the most items.
-    for (position, sub_filter) in sub_filters.iter().enumerate().rev() {
-        if open.len() <= SMALL_BLOCK && position > 0 && !is_prefetched {
-            open.iter().for_each(|item| prefetch(&sub_filters[..=position], hashes[item]));
-            is_prefetched = true;
-        }
-        let matches = sub_filter.matches(hashes, open);
-        if !matches.is_empty() {
-            matches.iter().for_each(|item| found[item] = true);
-            if matches.len() == open.len() {
-                *open = Selection::all(0);
-                return;
-            }
-            open.retain(|item| !found[item]);
-        }
-    }
-}
-
-/// Starts the first accesses of an item in each of the sub-filters that the cache cannot hold.
-#[inline(always)]
-fn prefetch<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) {
-    for sub_filter in
-        sub_filters.iter().rev().take(SMALL_BLOCK).take_while(|sub_filter| !sub_filter.is_cached())
-    {
-        sub_filter.prefetch(hash, S::Probe::EAGER_ROUNDS);
-    }
-}
-
-/// A single item has nothing to overlap with, so it starts its own accesses all at once.
-#[inline(always)]
-fn any_has<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) -> bool {
-    if sub_filters.len() > 1 {
-        prefetch(sub_filters, hash);
-    }
-    for sub_filter in sub_filters.iter().rev() {
-        if sub_filter.has(hash) {
-            return true;
-        }
-    }
-    false
+    fn relocate(&mut self, _defragmenter: &mut Defragmenter) {}
 }
 
 /// One sub-filter, as `BF.DEBUG` shows it.
@@ -138,6 +88,13 @@ impl<P: BloomLayout> Chain<P> {
     }
 
     #[inline(always)]
+    fn is_cached(&self) -> bool {
+        batch::is_cached(self.last().bits.len(), self.sub_filters.len())
+    }
+
+    /// Prefetching here would be slower: a prefetch holds its place in the processor until its page
+    /// is found, so the fewer instructions lie between two, the more of them overlap.
+    #[inline(always)]
     pub fn hashed(&self, block: &[&[u8]]) -> [Hash; BLOCK] {
         batch::hashed(
             block,
@@ -151,8 +108,8 @@ impl<P: BloomLayout> Chain<P> {
     #[inline(always)]
     fn hash_one(&self, item: &[u8], most: u32) -> Hash {
         let (hash, last) = (self.layout.hash(item), self.last());
-        if !last.is_cached() && last.shape.rounds() <= most {
-            last.prefetch(hash, most);
+        if !self.is_cached() && last.shape.rounds() <= most {
+            last.prober().prefetch(hash, 0..most);
         }
         hash
     }
@@ -162,17 +119,13 @@ impl<P: BloomLayout> Chain<P> {
         match block {
             [item] => dispatch(
                 #[inline(always)]
-                || found[0] = any_has(&self.sub_filters, self.hash_one(item, MOST_PREFETCHED)),
+                || found[0] = find_one(&self.sub_filters, self.hash_one(item, MOST_PREFETCHED)),
             ),
             _ => dispatch(
                 #[inline(always)]
                 || {
-                    mark_present(
-                        &self.sub_filters,
-                        &self.hashed(block),
-                        &mut Selection::all(block.len()),
-                        found,
-                    )
+                    let hashes = &self.hashed(block);
+                    find(&self.sub_filters, hashes, Selection::first(block.len())).write_to(found);
                 },
             ),
         }
@@ -187,7 +140,7 @@ impl<P: BloomLayout> Chain<P> {
                     let hash = self.hash_one(item, u32::MAX);
                     let (last, closed) =
                         self.sub_filters.split_last_mut().expect("a chain is never empty");
-                    if any_has(closed, hash) { Some(false) } else { last.insert_one(hash) }
+                    if find_one(closed, hash) { Some(false) } else { last.insert_one(hash) }
                 },
             );
             if let Some(changed) = answer {
@@ -212,21 +165,21 @@ impl<P: BloomLayout> Chain<P> {
         beside: usize,
     ) -> Progress {
         let mut progress = Progress { taken: new.len(), changed: false, result: Ok(()) };
-        let (mut open, settled) = (Selection::all(new.len()), &mut [false; BLOCK]);
+        let mut open = Selection::first(new.len());
         let mut unsearched = 0;
         loop {
             let (last, closed) = self.sub_filters.split_last_mut().expect("a chain is never empty");
-            mark_present(&closed[unsearched..], hashes, &mut open, settled);
+            open = open - find(&closed[unsearched..], hashes, open);
             unsearched = closed.len();
             let before = last.items;
-            let refused = last.insert(hashes, &open, new);
+            let refused = last.insert(hashes, open, new);
             progress.changed |= last.items > before;
             let Some(refused) = refused else { return progress };
             progress.result = self.grow(budget, beside);
             if progress.result.is_err() {
                 return Progress { taken: refused, ..progress };
             }
-            open.retain(|item| item >= refused);
+            open = open - Selection::first(refused);
         }
     }
 

@@ -6,8 +6,9 @@
 use super::chain::{BOXED, BloomLayout, Chain};
 use super::layout::native::{BlockedShape, Native, lanes};
 use super::raw::{Kind, RawBloom};
+use super::shape::Shape;
 use super::sizing;
-use super::sub_filter::{Shape, SubFilter};
+use super::sub_filter::SubFilter;
 use crate::kernel::vector::dispatch;
 use crate::memory::{ArraySource, Budget, LINE};
 use crate::persist::Value;

@@ -14,7 +14,8 @@
 //! | `raw`        | A filter of any kind |
 //! | `window`     | Native chains in rotation, so that items expire |
 //! | `chain`      | Lookups, adds and growth, for any layout |
-//! | `sub_filter` | The loops that probe one sub-filter, for any layout |
+//! | `search`     | The order in which sub-filters and rounds are tried |
+//! | `prober`     | The loops that test and set the bits of one `sub_filter` of any `shape` |
 //! | `layout`     | Where an item's bits are: ours, in a few cache lines, and RedisBloom's |
 //!
 //! Beside them, `sizing` has the error model, `merge` the union of filters, and `format` their
@@ -26,7 +27,10 @@ mod layout;
 mod merge;
 mod options;
 mod plain;
+mod prober;
 pub(crate) mod raw;
+mod search;
+mod shape;
 mod sizing;
 mod sub_filter;
 mod window;

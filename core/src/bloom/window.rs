@@ -4,12 +4,13 @@
 //! and is gone after four thirds of one. Four generations are alive, each with a quarter of the
 //! error budget. After a clock is set back there are more, and new ones share what the others leave.
 
-use super::chain::{BOXED, BloomLayout, Chain, Progress, SubFilterInfo, mark_present};
+use super::chain::{BOXED, BloomLayout, Chain, Progress, SubFilterInfo};
 use super::layout::native::Native;
 use super::options::{BloomOptions, MIN_NATIVE_ERROR};
+use super::search::find;
 use super::sizing::any_errs;
 use crate::Result;
-use crate::kernel::batch::{BLOCK, Selection};
+use crate::kernel::selection::Selection;
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
 use crate::memory::{ArraySource, Budget, Defragmenter, Replacing, allocated_size};
@@ -95,10 +96,12 @@ impl Window {
             #[inline(always)]
             || {
                 let hashes = &self.newest().hashed(block);
-                let open = &mut Selection::all(block.len());
+                let all = Selection::first(block.len());
+                let mut open = all;
                 for slice in self.generations.live(now).rev() {
-                    mark_present(&slice.chain.sub_filters, hashes, open, found);
+                    open = open - find(&slice.chain.sub_filters, hashes, open);
                 }
+                (all - open).write_to(found);
             },
         );
     }
@@ -113,16 +116,15 @@ impl Window {
                 let hashes = &newest.chain.hashed(block);
                 let progress = newest.chain.add_hashes(hashes, new, budget, beside);
 
-                let mut open = Selection::all(block.len());
-                open.retain(|item| new[item]);
-                let seen = &mut [false; BLOCK];
+                let mut unseen = Selection::first(block.len()).filter(|item| new[item]);
                 for slice in older {
-                    let before = open.len();
-                    mark_present(&slice.chain.sub_filters, hashes, &mut open, seen);
-                    let renewed = slice.renewed + (before - open.len()) as u64;
-                    slice.renewed = renewed.min(slice.chain.items());
+                    let seen = find(&slice.chain.sub_filters, hashes, unseen);
+                    if !seen.is_empty() {
+                        slice.renewed = slice.chain.items().min(slice.renewed + seen.len() as u64);
+                        unseen = unseen - seen;
+                    }
                 }
-                new.iter_mut().zip(seen).for_each(|(new, seen)| *new &= !*seen);
+                unseen.write_to(new);
                 progress
             },
         )

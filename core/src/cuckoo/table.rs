@@ -2,7 +2,7 @@
 
 use super::geometry::Geometry;
 use super::slots::Slots;
-use crate::kernel::batch::CACHED;
+use crate::kernel::batch;
 use crate::memory::{HasArray, Segments};
 
 pub(super) struct Table {
@@ -28,9 +28,10 @@ impl Table {
         Self { array, geometry, used: 0 }
     }
 
+    /// In a filter that has this many.
     #[inline(always)]
-    pub fn is_cached(&self) -> bool {
-        self.array.len() <= CACHED
+    pub fn is_cached(&self, tables: usize) -> bool {
+        batch::is_cached(self.array.len(), tables)
     }
 
     #[inline(always)]

@@ -6,7 +6,8 @@ use super::placement::Placement;
 use super::repeats::{MAX_COUNT, one_more};
 use super::table::Table;
 use crate::error::ensure;
-use crate::kernel::batch::{self, BLOCK, Selection};
+use crate::kernel::batch::{self, BLOCK};
+use crate::kernel::selection::Selection;
 use crate::kernel::vector::dispatch;
 use crate::limits::EXPANSIONS;
 use crate::memory::{ArraySource, Budget, OneOrMany};
@@ -86,7 +87,7 @@ pub(super) trait CuckooLayout: Sized {
     fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize>;
 
     /// Runs between the two passes over a block of adds.
-    fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: &Selection) {}
+    fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: Selection) {}
 
     fn after_delete(_filter: &mut Tables<Self>) {}
 
@@ -95,11 +96,11 @@ pub(super) trait CuckooLayout: Sized {
         false
     }
 
-    fn repeats(&self, _key: HashedItem) -> u64 {
+    fn repeats(&self, _hashed: HashedItem) -> u64 {
         0
     }
 
-    fn remove_repeat(&mut self, _key: HashedItem) -> bool {
+    fn remove_repeat(&mut self, _hashed: HashedItem) -> bool {
         false
     }
 
@@ -171,7 +172,7 @@ impl<S: CuckooLayout> Tables<S> {
     /// Starts an item's accesses in each of the tables that the cache cannot hold.
     #[inline(always)]
     pub fn prefetch(tables: &[Table], hashed: HashedItem) {
-        for table in tables.iter().rev().take_while(|table| !table.is_cached()) {
+        for table in tables.iter().rev().take_while(|table| !table.is_cached(tables.len())) {
             table.slots().prefetch_both(table.geometry.probe::<S::Placement>(hashed));
         }
     }
@@ -211,45 +212,46 @@ impl<S: CuckooLayout> Tables<S> {
     fn locate_and_prefetch(
         table: &Table,
         hashes: &[HashedItem; BLOCK],
-        open: &Selection,
+        open: Selection,
         probes: &mut [Probe; BLOCK],
     ) {
         let slots = table.slots();
-        for item in open.iter() {
-            let probe = slots.probe::<S::Placement>(hashes[item]);
-            if !table.is_cached() {
-                slots.prefetch_both(probe);
-            }
-            probes[item] = probe;
-        }
+        open.each(
+            #[inline(always)]
+            |item| {
+                probes[item] = slots.probe::<S::Placement>(hashes[item]);
+                slots.prefetch_both(probes[item]);
+            },
+        );
     }
 
-    /// Closes the items that are in the filter.
+    /// The open items that are not in the filter.
     #[inline(always)]
-    fn mark_present(
+    fn absent(
         &self,
         hashes: &[HashedItem; BLOCK],
-        open: &mut Selection,
+        mut open: Selection,
         probes: &mut [Probe; BLOCK],
-    ) {
+    ) -> Selection {
         for table in self.tables.iter().rev() {
             let slots = table.slots();
-            if table.is_cached() {
-                open.retain(
+            open = if table.is_cached(self.tables.len()) {
+                open.filter(
                     #[inline(always)]
                     |item| !slots.has(slots.probe::<S::Placement>(hashes[item])),
-                );
+                )
             } else {
                 Self::locate_and_prefetch(table, hashes, open, probes);
-                open.retain(
+                open.filter(
                     #[inline(always)]
                     |item| !slots.has(probes[item]),
-                );
-            }
+                )
+            };
         }
         if self.layout.has_repeats() {
-            open.retain(|item| self.layout.repeats(hashes[item]) == 0);
+            open = open.filter(|item| self.layout.repeats(hashes[item]) == 0);
         }
+        open
     }
 
     #[inline(always)]
@@ -262,10 +264,10 @@ impl<S: CuckooLayout> Tables<S> {
             _ => dispatch(
                 #[inline(always)]
                 || {
-                    let open = &mut Selection::all(block.len());
-                    self.mark_present(&self.hashes(block), open, &mut [Probe::default(); BLOCK]);
-                    found.fill(true);
-                    open.iter().for_each(|item| found[item] = false);
+                    let all = Selection::first(block.len());
+                    let absent =
+                        self.absent(&self.hashes(block), all, &mut [Probe::default(); BLOCK]);
+                    (all - absent).write_to(found);
                 },
             ),
         }
@@ -325,9 +327,9 @@ impl<S: CuckooLayout> Tables<S> {
                 #[inline(always)]
                 || {
                     let (hashes, probes) = (&self.hashes(block), &mut [Probe::default(); BLOCK]);
-                    let open = &mut Selection::all(block.len());
+                    let mut open = Selection::first(block.len());
                     if adding.if_absent {
-                        self.mark_present(hashes, open, probes);
+                        open = self.absent(hashes, open, probes);
                     }
                     Self::locate_and_prefetch(&self.tables[target], hashes, open, probes);
                     self.layout.look_ahead(&self.tables[target], probes, open);

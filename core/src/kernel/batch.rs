@@ -9,8 +9,15 @@ use smallvec::SmallVec;
 /// Enough misses to keep memory busy, and few enough that their lines stay in the L1 cache.
 pub const BLOCK: usize = 128;
 
-/// An array of this many bytes stays in the cache, so it is read in one pass.
-pub(crate) const CACHED: usize = 512 << 10;
+/// Data of this many bytes stays in the cache, so it is read without prefetching.
+const CACHED: usize = 512 << 10;
+
+/// Whether an array of `len` bytes stays in the cache when each item reads `arrays` arrays. Those
+/// of a chain compete for the same cache, so a hundred small ones are as cold as one large one.
+#[inline(always)]
+pub(crate) fn is_cached(len: usize, arrays: usize) -> bool {
+    len * arrays <= CACHED
+}
 
 /// One value an item, on the stack for up to a block. Fill it in place: a move copies it all.
 pub type PerItem<T> = SmallVec<[T; BLOCK]>;
@@ -69,45 +76,4 @@ pub(crate) fn hashed<H: Copy + Default>(block: &[&[u8]], hash: impl Fn(&[u8]) ->
         *slot = hash(item);
     }
     hashes
-}
-
-/// The positions in a block whose answer is still open, in order.
-#[derive(Clone, Copy)]
-pub(crate) struct Selection {
-    positions: [u8; BLOCK],
-    len: usize,
-}
-
-impl Selection {
-    #[inline(always)]
-    pub fn all(len: usize) -> Self {
-        Self { positions: std::array::from_fn(|position| position as u8), len }
-    }
-
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = usize> + Clone {
-        self.positions[..self.len].iter().map(|&position| usize::from(position) % BLOCK)
-    }
-
-    /// Has no branch on what `keep` says, which no processor could predict.
-    #[inline(always)]
-    pub fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {
-        // Not in place: each load would wait for the store before it, and so for `keep`.
-        let (mut kept, mut len) = ([0; BLOCK], 0);
-        for position in self.iter() {
-            kept[len % BLOCK] = position as u8;
-            len += usize::from(keep(position));
-        }
-        *self = Self { positions: kept, len };
-    }
 }

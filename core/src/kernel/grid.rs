@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use arrayvec::ArrayVec;
 
-use crate::kernel::batch::CACHED;
+use crate::kernel::batch;
 use crate::kernel::divisor::Divisor32;
 use crate::kernel::hash::murmur32;
 use crate::kernel::prefetch::prefetch;
@@ -97,7 +97,8 @@ impl<const CELL: usize> Grid<CELL> {
         mut each: impl FnMut(&mut O, usize, Places),
     ) {
         let (width, depth) = (grid(&owner).width() as usize, grid(&owner).depth as usize);
-        let (groups, is_cached) = (depth / LANES + 1, grid(&owner).bytes.len() <= CACHED);
+        let (groups, is_cached) =
+            (depth / LANES + 1, batch::is_cached(grid(&owner).bytes.len(), 1));
         dispatch(
             #[inline(always)]
             || {

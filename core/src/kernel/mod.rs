@@ -5,4 +5,5 @@ pub(crate) mod divisor;
 pub(crate) mod grid;
 pub(crate) mod hash;
 pub(crate) mod prefetch;
+pub(crate) mod selection;
 pub mod vector;

@@ -4,7 +4,8 @@ use zerocopy::little_endian::{F64, U32, U64};
 
 use crate::bloom::chain::Chain;
 use crate::bloom::layout::redisbloom::{ClassicShape, RedisBloom};
-use crate::bloom::sub_filter::{Shape, SubFilter};
+use crate::bloom::shape::Shape;
+use crate::bloom::sub_filter::SubFilter;
 use crate::error::ensure;
 use crate::limits::MAX_EXPANSION;
 use crate::memory::{ArraySource, Budget};

@@ -24,8 +24,8 @@ use siphasher::sip128::{Hasher128, SipHasher13};
 
 use crate::bloom::chain::{BloomLayout, Chain};
 use crate::bloom::options::BloomOptions;
+use crate::bloom::shape::{Probe, Shape};
 use crate::bloom::sizing;
-use crate::bloom::sub_filter::{Probe, Shape};
 use crate::kernel::hash::{GOLDEN, Hash, fold, reduce, xxh3};
 use crate::memory::{ArraySource, Defragmenter, LINE, Line, Segments, allocated_size};
 use crate::{Error, Result};

@@ -9,7 +9,7 @@ use bitvec::view::BitView;
 
 use crate::bloom::chain::{BloomLayout, Chain};
 use crate::bloom::options::BloomOptions;
-use crate::bloom::sub_filter::{Probe, Shape};
+use crate::bloom::shape::{Probe, Shape};
 use crate::error::ensure;
 use crate::kernel::divisor::Divisor;
 use crate::kernel::hash::{Hash, murmur64};
@@ -20,7 +20,7 @@ const SEED: u64 = 0xc6a4_a793_5bd1_e995;
 pub(in crate::bloom) const TIGHTENING: f64 = 0.5;
 /// The smallest double needs 1,075.
 const MAX_HASHES: u32 = 1100;
-const _: () = assert!(MAX_HASHES as usize <= crate::bloom::sub_filter::SPOTS);
+const _: () = assert!(MAX_HASHES as usize <= crate::bloom::prober::MOST_SPOTS);
 pub(in crate::bloom) struct RedisBloom {
     /// Kept, and saved, even when the filter does not grow.
     pub expansion: u16,

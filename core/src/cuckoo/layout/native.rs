@@ -28,8 +28,9 @@ use crate::cuckoo::repeats::Repeats;
 use crate::cuckoo::sizing::{DEFAULT_ERRORS, buckets_for, room, width_for};
 use crate::cuckoo::table::Table;
 use crate::cuckoo::tables::{AddOptions, CuckooLayout, Parameters, Tables};
-use crate::kernel::batch::{BLOCK, Selection};
+use crate::kernel::batch::BLOCK;
 use crate::kernel::hash::{Hash, reduce, xxh3};
+use crate::kernel::selection::Selection;
 use crate::memory::ArraySource;
 use crate::{Error, Result};
 
@@ -116,12 +117,12 @@ impl CuckooLayout for Native {
 
     /// Prefetches where the evictions that this block is about to need will look.
     #[inline(always)]
-    fn look_ahead(&self, table: &Table, probes: &[Probe; BLOCK], open: &Selection) {
-        let (slots, mut crowded) = (table.slots(), *open);
-        if table.is_cached() || table.used < slots.slot_count() / 4 * 3 {
+    fn look_ahead(&self, table: &Table, probes: &[Probe; BLOCK], open: Selection) {
+        let slots = table.slots();
+        if table.is_cached(1) || table.used < slots.slot_count() / 4 * 3 {
             return;
         }
-        crowded.retain(
+        let crowded = open.filter(
             #[inline(always)]
             |item| !slots.has(Probe { fingerprint: Fingerprint::EMPTY, ..probes[item] }),
         );

@@ -1,0 +1,165 @@
+//! The loops that test and set a sub-filter's bits, for any layout.
+//!
+//! A layout probes in rounds, each one memory access. A block of items goes through a round
+//! together, and only those that pass go on, so an absent item rarely costs a second one.
+
+use std::ops::Range;
+
+use arrayvec::ArrayVec;
+
+use super::shape::Probe;
+use crate::kernel::batch::BLOCK;
+use crate::kernel::hash::Hash;
+use crate::kernel::selection::Selection;
+use crate::memory::{At, View};
+
+/// The accesses of one pass of adds. No item has more rounds than this.
+pub(super) const MOST_SPOTS: usize = 1280;
+
+/// A cell, and the pattern of an item's bits in it.
+type Spot<'a, P, const WRITES: bool> = (At<'a, <P as Probe>::Cell, WRITES>, u64);
+
+/// A sub-filter's bits and dimensions. It is a copy of all that a loop needs, which so stays in
+/// registers.
+#[derive(Clone, Copy)]
+pub(super) struct Prober<'a, P, const WRITES: bool> {
+    pub probe: P,
+    pub rounds: u32,
+    pub bits: View<'a, WRITES>,
+}
+
+impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
+    #[inline(always)]
+    fn spot(self, hash: Hash, round: u32) -> Spot<'a, P, WRITES> {
+        let (cell, pattern) = self.probe.pick(hash, round);
+        (self.bits.cell(cell), pattern)
+    }
+
+    #[inline(always)]
+    fn passes(self, (at, pattern): Spot<P, WRITES>) -> bool {
+        self.probe.has(at.get(), pattern)
+    }
+
+    /// Starts an item's accesses in those of these rounds that there are.
+    #[inline(always)]
+    pub fn prefetch(self, hash: Hash, rounds: Range<u32>) {
+        for round in rounds.start..rounds.end.min(self.rounds) {
+            self.spot(hash, round).0.prefetch();
+        }
+    }
+
+    /// Whether one item passes every round from `first` on.
+    #[inline(always)]
+    pub fn passes_from(self, hash: Hash, first: u32) -> bool {
+        for round in first..self.rounds {
+            if !self.passes(self.spot(hash, round)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The items that pass a round whose cells are in the cache, or on their way there.
+    #[inline(always)]
+    pub fn test(self, hashes: &[Hash; BLOCK], items: Selection, round: u32) -> Selection {
+        items.filter(
+            #[inline(always)]
+            |item| self.passes(self.spot(hashes[item], round)),
+        )
+    }
+
+    /// The same for cells that are not. All are asked for before the first is read.
+    #[inline(always)]
+    pub fn prefetch_and_test(
+        self,
+        hashes: &[Hash; BLOCK],
+        items: Selection,
+        round: u32,
+    ) -> Selection {
+        let mut spots = ArrayVec::<_, BLOCK>::new();
+        items.each(
+            #[inline(always)]
+            |item| {
+                let spot = self.spot(hashes[item], round);
+                spot.0.prefetch();
+                spots.push(spot);
+            },
+        );
+        let mut spots = spots.iter();
+        items.filter(
+            #[inline(always)]
+            |_| {
+                spots.next().is_some_and(
+                    #[inline(always)]
+                    |&spot| self.passes(spot),
+                )
+            },
+        )
+    }
+}
+
+impl<P: Probe> Prober<'_, P, true> {
+    #[inline(always)]
+    fn set_spot(self, (at, pattern): Spot<P, true>) {
+        at.set(self.probe.with(at.get(), pattern));
+    }
+
+    #[inline(always)]
+    pub fn set(self, hash: Hash) {
+        for round in 0..self.rounds {
+            self.set_spot(self.spot(hash, round));
+        }
+    }
+
+    /// Adds the items in order, and marks the new ones, for which there is `room`. Stops at the
+    /// first that has none, and gives it.
+    #[inline(always)]
+    pub fn insert(
+        self,
+        hashes: &[Hash; BLOCK],
+        items: Selection,
+        room: &mut u64,
+        new: &mut [bool],
+    ) -> Option<usize> {
+        let rounds = self.rounds as usize;
+        let (mut spots, mut items) = (ArrayVec::<_, MOST_SPOTS>::new(), items.iter());
+        loop {
+            // As many items as the L1 cache has room for.
+            spots.clear();
+            for item in items.clone() {
+                if spots.len() >= 3 * BLOCK || spots.remaining_capacity() < rounds {
+                    break;
+                }
+                for round in 0..self.rounds {
+                    let spot = self.spot(hashes[item], round);
+                    spot.0.prefetch();
+                    spots.push(spot);
+                }
+            }
+            if spots.is_empty() {
+                return None;
+            }
+            let mut rest = &spots[..];
+            while let Some(own) = rest.split_off(..rounds)
+                && let Some(item) = items.next()
+            {
+                // An item that is here writes nothing, so it costs a forked child no copied page.
+                let mut is_here = true;
+                for &spot in own {
+                    is_here &= self.passes(spot);
+                }
+                if is_here {
+                    continue;
+                }
+                if *room == 0 {
+                    return Some(item);
+                }
+                for &spot in own {
+                    self.set_spot(spot);
+                }
+                *room -= 1;
+                new[item] = true;
+            }
+        }
+    }
+}
