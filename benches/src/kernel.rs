@@ -26,7 +26,7 @@ fn found(filter: &RawBloom, items: &[&[u8]]) -> usize {
 fn time(
     run: &Run,
     name: &str,
-    filters: (&Bloom, &BloomFilter),
+    filters: (&RawBloom, &BloomFilter),
     items: &[&[u8]],
     check: impl Fn(usize),
 ) {

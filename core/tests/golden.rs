@@ -43,7 +43,9 @@ impl Visitor for Compare {
         // What an earlier release built from the same calls, where that differs.
         if let Ok(earlier) = fs::read_to_string(path.with_extension("0.1.0.txt")) {
             let loaded = T::load(value.format(), &mut parse_fields(&earlier), FREE).unwrap();
-            assert!(spell(loaded.fields()) == earlier, "{file} of 0.1.0 is not saved as it was");
+            // Its nodes are joined on loading, so `structures/t_digest.rs` checks its answers.
+            let is_migrated = name == "t-digest";
+            assert!(is_migrated || spell(loaded.fields()) == earlier, "{file} of 0.1.0 changed");
         }
     }
 }
