@@ -195,8 +195,13 @@ fn repeats_do_not_blow_up_redisblooms_layout() {
         let mut filter = RawCuckoo::new(params, FREE).unwrap();
         let items = counters(0..distinct).into_iter().flat_map(|item| vec![item; copies]);
         insert(&mut filter, &items.collect::<Vec<_>>(), false);
-        assert!(filter.memory() < 10_000 + 600 * distinct as usize * copies.min(4), "{distinct}");
+        assert!(filter.memory() < 10_000 + 800 * filter.info().items as usize, "{distinct}");
     }
+    let mut large = RawCuckoo::new(CuckooOptions::new(Layout::RedisBloom, 1 << 20), FREE).unwrap();
+    let ordinary = counters(0..200_000).into_iter().zip((1..=3).cycle());
+    let ordinary: Vec<_> = ordinary.flat_map(|(item, copies)| vec![item; copies]).collect();
+    assert!(!insert(&mut large, &ordinary, false).contains(&Outcome::Refused));
+
     let mut replica = RawCuckoo::new(params, FREE).unwrap();
     let adding =
         AddOptions { if_absent: false, most_tables: 1, is_replayed: &|| true, budget: FREE };

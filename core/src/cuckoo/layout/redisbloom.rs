@@ -139,10 +139,12 @@ impl RedisBloom {
 }
 
 impl Tables<RedisBloom> {
-    /// Copies of an item can fill its buckets in every table, so a few adds could take any amount
-    /// of memory. An item that is not there yet gets more leeway, since bad luck stops those too.
+    /// Copies of one item can fill its buckets in every table, so a few adds could take any amount
+    /// of memory. Other collisions get more leeway, since ordinary data has them now and then.
     fn is_too_empty(&self, hashed: HashedItem) -> bool {
-        let slots_an_item = if self.has(hashed, 0) { 16 } else { 256 };
+        let newest = self.tables[self.tables.len() - 1].slots();
+        let copies = newest.copies(newest.probe::<RedisBloom>(hashed));
+        let slots_an_item = if copies == 2 * u32::from(newest.bucket_size) { 16 } else { 256 };
         self.items.saturating_mul(slots_an_item).max(SMALL) < self.slot_count()
     }
 
