@@ -13,11 +13,14 @@ use crate::kernel::hash::Hash;
 use crate::kernel::selection::Selection;
 use crate::memory::{At, View};
 
-/// The accesses of one pass of adds. No item has more rounds than this.
+/// The accesses of one pass. No item has more rounds than this.
 pub(super) const MOST_SPOTS: usize = 1280;
 
 /// A cell, and the pattern of an item's bits in it.
 type Spot<'a, P, const WRITES: bool> = (At<'a, <P as Probe>::Cell, WRITES>, u64);
+
+/// Room for the spots of one pass.
+pub(super) type Spots<'a, P, const WRITES: bool> = ArrayVec<Spot<'a, P, WRITES>, MOST_SPOTS>;
 
 /// A sub-filter's bits and dimensions. It is a copy of all that a loop needs, which so stays in
 /// registers.
@@ -68,33 +71,52 @@ impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
         )
     }
 
-    /// The same for cells that are not. All are asked for before the first is read.
+    /// Finds the items' cells for some rounds, item by item, and starts loading them.
     #[inline(always)]
-    pub fn prefetch_and_test(
+    pub fn locate_and_prefetch(
         self,
         hashes: &[Hash; BLOCK],
         items: Selection,
-        round: u32,
-    ) -> Selection {
-        let mut spots = ArrayVec::<_, BLOCK>::new();
+        rounds: Range<u32>,
+        spots: &mut Spots<'a, P, WRITES>,
+    ) {
+        spots.clear();
         items.each(
             #[inline(always)]
-            |item| {
-                let spot = self.spot(hashes[item], round);
-                spot.0.prefetch();
-                spots.push(spot);
-            },
+            |item| self.locate_one(hashes[item], rounds.clone(), spots),
         );
-        let mut spots = spots.iter();
+    }
+
+    #[inline(always)]
+    fn locate_one(self, hash: Hash, rounds: Range<u32>, spots: &mut Spots<'a, P, WRITES>) {
+        for round in rounds {
+            let spot = self.spot(hash, round);
+            spot.0.prefetch();
+            spots.push(spot);
+        }
+    }
+
+    /// The items that pass the `rounds` spots that were located for each.
+    #[inline(always)]
+    pub fn test_located(
+        self,
+        items: Selection,
+        rounds: u32,
+        mut spots: &[Spot<P, WRITES>],
+    ) -> Selection {
         items.filter(
             #[inline(always)]
-            |_| {
-                spots.next().is_some_and(
-                    #[inline(always)]
-                    |&spot| self.passes(spot),
-                )
-            },
+            |_| self.passes_all(spots.split_off(..rounds as usize).unwrap_or_default()),
         )
+    }
+
+    #[inline(always)]
+    fn passes_all(self, spots: &[Spot<P, WRITES>]) -> bool {
+        let mut passes = true;
+        for &spot in spots {
+            passes &= self.passes(spot);
+        }
+        passes
     }
 }
 
@@ -122,7 +144,7 @@ impl<P: Probe> Prober<'_, P, true> {
         new: &mut [bool],
     ) -> Option<usize> {
         let rounds = self.rounds as usize;
-        let (mut spots, mut items) = (ArrayVec::<_, MOST_SPOTS>::new(), items.iter());
+        let (mut spots, mut items) = (Spots::<P, true>::new(), items.iter());
         loop {
             // As many items as the L1 cache has room for.
             spots.clear();
@@ -130,11 +152,7 @@ impl<P: Probe> Prober<'_, P, true> {
                 if spots.len() >= 3 * BLOCK || spots.remaining_capacity() < rounds {
                     break;
                 }
-                for round in 0..self.rounds {
-                    let spot = self.spot(hashes[item], round);
-                    spot.0.prefetch();
-                    spots.push(spot);
-                }
+                self.locate_one(hashes[item], 0..self.rounds, &mut spots);
             }
             if spots.is_empty() {
                 return None;
@@ -144,11 +162,7 @@ impl<P: Probe> Prober<'_, P, true> {
                 && let Some(item) = items.next()
             {
                 // An item that is here writes nothing, so it costs a forked child no copied page.
-                let mut is_here = true;
-                for &spot in own {
-                    is_here &= self.passes(spot);
-                }
-                if is_here {
+                if self.passes_all(own) {
                     continue;
                 }
                 if *room == 0 {

@@ -26,6 +26,8 @@ pub(super) trait Probe: Copy {
 
     /// The rounds that most absent items fail in.
     const EAGER_ROUNDS: u32;
+    /// The rounds that hardly any absent item passes.
+    const WEEDING_ROUNDS: u32;
 
     /// A cell, and a pattern of bits in it.
     fn pick(self, hash: Hash, round: u32) -> (usize, u64);

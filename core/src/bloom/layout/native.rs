@@ -227,6 +227,7 @@ impl Probe for LineProbe {
     type Cell = Line;
 
     const EAGER_ROUNDS: u32 = 1;
+    const WEEDING_ROUNDS: u32 = 1;
 
     #[inline(always)]
     fn pick(self, hash: Hash, round: u32) -> (usize, u64) {

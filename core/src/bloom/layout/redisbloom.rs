@@ -161,6 +161,7 @@ impl Probe for Divisor {
     type Cell = u8;
 
     const EAGER_ROUNDS: u32 = 2;
+    const WEEDING_ROUNDS: u32 = 5;
 
     #[inline(always)]
     fn pick(self, hash: Hash, round: u32) -> (usize, u64) {
