@@ -14,6 +14,32 @@ pub enum Framing {
     Lines,
     /// Binary records of this many bytes, at least one.
     Width(usize),
+    /// Any bytes, each item after its length as a little-endian `u32`.
+    Lengths,
+}
+
+const LENGTH_BYTES: usize = size_of::<u32>();
+
+/// Appends an item in the framing [`Framing::Lengths`].
+#[inline]
+pub fn push_with_length(data: &mut Vec<u8>, item: &[u8]) -> Result<()> {
+    let length = u32::try_from(item.len()).map_err(|_| Error::invalid("an item passes 4 GiB"))?;
+    data.extend_from_slice(&length.to_le_bytes());
+    data.extend_from_slice(item);
+    Ok(())
+}
+
+/// The first item in that framing, and what follows it.
+#[inline(always)]
+fn split_with_length(data: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (length, rest) = data.split_first_chunk()?;
+    rest.split_at_checked(u32::from_le_bytes(*length) as usize)
+}
+
+/// The answers in a [bitmap](Packed::bitmap) of `records` records, if it has that size.
+pub fn answers_in(bitmap: &[u8], records: usize) -> Option<impl Iterator<Item = bool>> {
+    let answer = |record: usize| bitmap[record / 8] & 0x80 >> (record % 8) != 0;
+    (bitmap.len() == records.div_ceil(8)).then(|| (0..records).map(answer))
 }
 
 /// Data that has been checked against its framing.
@@ -35,6 +61,7 @@ impl<'a> Packed<'a> {
                 )));
             }
             Framing::Width(_) => {}
+            Framing::Lengths => check_lengths(data)?,
         }
         Ok(Self { data, framing })
     }
@@ -46,20 +73,25 @@ impl<'a> Packed<'a> {
 
     /// Every item, in order. A blank line is none.
     pub fn items(self) -> impl Iterator<Item = &'a [u8]> {
-        self.records().filter(|record| !record.is_empty())
+        self.records().filter(move |record| self.is_item(record))
+    }
+
+    #[inline(always)]
+    fn is_item(self, record: &[u8]) -> bool {
+        !record.is_empty() || self.framing == Framing::Lengths
     }
 
     /// The data up to the end of the first `count` items.
     pub fn prefix(self, count: usize) -> &'a [u8] {
         let mut records = self.records();
-        records.by_ref().filter(|record| !record.is_empty()).take(count).for_each(drop);
+        records.by_ref().filter(|record| self.is_item(record)).take(count).for_each(drop);
         &self.data[..records.start.min(self.data.len())]
     }
 
     /// One bit a record, in `GETBIT` order, from one answer an item.
     pub fn bitmap(self, answers: &[bool]) -> Vec<u8> {
         let records = match self.framing {
-            Framing::Width(_) => answers.len(),
+            Framing::Width(_) | Framing::Lengths => answers.len(),
             Framing::Lines => {
                 let unfinished = self.data.last().is_some_and(|&byte| byte != b'\n');
                 memchr::memchr_iter(b'\n', self.data).count() + usize::from(unfinished)
@@ -81,6 +113,21 @@ impl<'a> Packed<'a> {
         bits.set_uninitialized(false);
         bits.into_vec()
     }
+}
+
+fn check_lengths(data: &[u8]) -> Result<()> {
+    let mut rest = data;
+    while let Some((_, after)) = split_with_length(rest) {
+        rest = after;
+    }
+    if rest.is_empty() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!(
+        "the item at byte offset {} is cut short; with LENGTHS, each follows its length as 4 bytes, \
+         lowest first",
+        data.len() - rest.len()
+    )))
 }
 
 /// Refuses text whose lines would become items that nobody will ever ask for.
@@ -165,6 +212,11 @@ impl<'a> Iterator for Records<'a> {
         if let Framing::Width(width) = framing {
             self.start += width;
             return Some(&data[start..self.start]);
+        }
+        if framing == Framing::Lengths {
+            let (item, _) = split_with_length(&data[start..])?;
+            self.start += LENGTH_BYTES + item.len();
+            return Some(item);
         }
         if self.unread.is_empty() {
             self.scan();

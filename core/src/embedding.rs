@@ -18,7 +18,7 @@ pub mod bloom {
 
 /// Many items in one string of bytes.
 pub mod bulk {
-    pub use crate::bulk::{Framing, Packed};
+    pub use crate::bulk::{Framing, Packed, answers_in, push_with_length};
 }
 
 /// The raw count-min sketch.
