@@ -21,6 +21,11 @@ pub mod bulk {
     pub use crate::bulk::{Framing, Packed, answers_in, push_with_length};
 }
 
+/// A Bloom filter's recent changes, for the copies that follow it.
+pub mod change_log {
+    pub use crate::change_log::{Change, ChangeLog, RECORD_BYTES, replay};
+}
+
 /// The raw count-min sketch.
 pub mod count_min {
     pub use crate::count_min::merge::Weighted;

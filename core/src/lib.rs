@@ -10,6 +10,7 @@ pub mod t_digest;
 pub mod top_k;
 
 mod bulk;
+mod change_log;
 mod error;
 mod kernel;
 mod layout;
