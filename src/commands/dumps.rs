@@ -40,18 +40,18 @@ struct Fit {
     is_next: bool,
 }
 
-pub struct OpenDump<Epoch> {
+pub struct OpenDump<Life> {
     reader: Reader,
-    pub epoch: Epoch,
+    pub life: Life,
     pub dump: Dump,
     next: Place,
     /// For a client that lost the latest reply and asks again.
     previous: Option<Place>,
 }
 
-impl<Epoch> OpenDump<Epoch> {
-    pub fn new(reader: Reader, epoch: Epoch, dump: Dump) -> Self {
-        Self { reader, epoch, dump, next: Place::default(), previous: None }
+impl<Life> OpenDump<Life> {
+    pub fn new(reader: Reader, life: Life, dump: Dump) -> Self {
+        Self { reader, life, dump, next: Place::default(), previous: None }
     }
 
     pub fn offset(&self) -> usize {
@@ -72,13 +72,13 @@ impl<Epoch> OpenDump<Epoch> {
     }
 }
 
-pub struct OpenDumps<Epoch> {
+pub struct OpenDumps<Life> {
     /// From the longest idle to the latest.
-    open: VecDeque<OpenDump<Epoch>>,
+    open: VecDeque<OpenDump<Life>>,
     tickets_given: u64,
 }
 
-impl<Epoch> OpenDumps<Epoch> {
+impl<Life> OpenDumps<Life> {
     pub fn new(first_ticket: u64) -> Self {
         Self { open: VecDeque::new(), tickets_given: first_ticket }
     }
@@ -89,7 +89,7 @@ impl<Epoch> OpenDumps<Epoch> {
     }
 
     /// Notes that `offset` bytes have been given, and tells the cursor for them.
-    pub fn keep(&mut self, mut open: OpenDump<Epoch>, offset: usize, layout: Layout) -> u64 {
+    pub fn keep(&mut self, mut open: OpenDump<Life>, offset: usize, layout: Layout) -> u64 {
         let cursor = if layout == Layout::Native { self.ticket() } else { 1 + offset as u64 };
         if offset == 0 && layout == Layout::RedisBloom {
             // This connection starts over.
@@ -114,11 +114,11 @@ impl<Epoch> OpenDumps<Epoch> {
         &mut self,
         reader: Reader,
         cursor: u64,
-        is_sound: impl Fn(&OpenDump<Epoch>) -> bool,
-    ) -> Option<OpenDump<Epoch>> {
+        is_sound: impl Fn(&OpenDump<Life>) -> bool,
+    ) -> Option<OpenDump<Life>> {
         let best_fit = self.open.iter().filter_map(|open| open.fit(reader, cursor)).max()?;
         let is_candidate =
-            |open: &OpenDump<Epoch>| open.fit(reader, cursor).as_ref() == Some(&best_fit);
+            |open: &OpenDump<Life>| open.fit(reader, cursor).as_ref() == Some(&best_fit);
         let candidates = || self.open.iter().filter(|open| is_candidate(open));
         if !candidates().all(is_sound) {
             // None may stay, or the reader of a spoiled one could go on with a sound one.
@@ -152,9 +152,9 @@ mod tests {
     const GRACE: Reader = Reader { key: 1, client: 2 };
     const STRANGER: Reader = Reader { key: 1, client: 3 };
 
-    fn begin(reader: Reader, epoch: u8, capacity: u64) -> OpenDump<u8> {
+    fn begin(reader: Reader, life: u8, capacity: u64) -> OpenDump<u8> {
         let filter = RawBloom::new(BloomOptions::new(capacity, 0.01), &Ceiling::FORMAT).unwrap();
-        OpenDump::new(reader, epoch, Dump::begin(&filter))
+        OpenDump::new(reader, life, Dump::begin(&filter))
     }
 
     fn any(_: &OpenDump<u8>) -> bool {
@@ -170,7 +170,7 @@ mod tests {
         assert!(TICKETS.contains(&first) && TICKETS.contains(&second) && first != second);
 
         let retried = dumps.take(ADA, first, any).unwrap();
-        assert_eq!((retried.epoch, retried.offset()), (7, 0));
+        assert_eq!((retried.life, retried.offset()), (7, 0));
         assert!(dumps.take(ADA, second, any).is_none());
     }
 
@@ -180,7 +180,7 @@ mod tests {
         assert_eq!(dumps.keep(begin(ADA, 1, 100), 0, Layout::RedisBloom), 1);
         dumps.keep(begin(GRACE, 2, 100), 0, Layout::RedisBloom);
         assert!(dumps.take(Reader { key: 2, ..ADA }, 1, any).is_none());
-        assert_eq!(dumps.take(ADA, 1, any).unwrap().epoch, 1);
+        assert_eq!(dumps.take(ADA, 1, any).unwrap().life, 1);
     }
 
     #[test]
@@ -192,7 +192,7 @@ mod tests {
         assert_eq!(dumps.take(STRANGER, 1, any).unwrap().dump.total(), longest);
 
         dumps.keep(begin(GRACE, 2, 100), 0, Layout::RedisBloom);
-        assert!(dumps.take(STRANGER, 1, |open| open.epoch == 2).is_none());
+        assert!(dumps.take(STRANGER, 1, |open| open.life == 2).is_none());
         assert!(dumps.take(GRACE, 1, any).is_none());
     }
 

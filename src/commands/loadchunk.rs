@@ -99,7 +99,7 @@ fn load_into_live_filter<T: Chunked + Stored>(
         return Err(EXISTS.into());
     }
     chunks::overwrite(filter, cursor, data)?;
-    entry.end_epoch();
+    entry.end_life();
     entry.commit(loading.event, Replicator::verbatim);
     Ok(())
 }

@@ -9,6 +9,7 @@ pub mod cuckoo;
 pub mod t_digest;
 pub mod top_k;
 
+mod confirmation;
 mod dumps;
 mod loadchunk;
 mod open_value;

@@ -7,11 +7,11 @@ use ironbloom_core::embedding::chunks::{self, Chunked, Dump};
 
 use super::dumps::{OpenDump, OpenDumps, Reader};
 use crate::error::Result;
-use crate::host::{Call, Epoch, Ref, Reply, Stored, random};
+use crate::host::{Call, Life, Ref, Reply, Stored, random};
 use crate::requests::argument::Argument;
 
 /// Tickets start anywhere, so that one from an earlier run, or another server, names nothing.
-static DUMPS: LazyLock<Mutex<OpenDumps<Epoch>>> =
+static DUMPS: LazyLock<Mutex<OpenDumps<Life>>> =
     LazyLock::new(|| Mutex::new(OpenDumps::new(random() as u64)));
 
 /// Replies with the chunk after `cursor`. `end` writes what stands for the chunk after the last.
@@ -24,17 +24,17 @@ pub fn next_chunk<T: Chunked + Stored>(
     let Call { key, reply, server, .. } = *call;
     let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((server.database(), key.bytes()));
     let reader = Reader { key, client: server.client() };
-    let epoch = filter.epoch();
+    let life = filter.identity().life();
     let filter: &T = filter;
     let mut dumps = DUMPS.lock().expect("a panic ends the server");
 
     if cursor == 0 {
-        let open = OpenDump::new(reader, epoch, Dump::begin(filter));
+        let open = OpenDump::new(reader, life, Dump::begin(filter));
         return chunk(reply, dumps.keep(open, 0, filter.layout()), &filter.header());
     }
-    let is_sound = |open: &OpenDump<Epoch>| {
+    let is_sound = |open: &OpenDump<Life>| {
         let is_finished = open.offset() == open.dump.total();
-        open.epoch == epoch && (is_finished || open.dump.is_valid(filter))
+        open.life == life && (is_finished || open.dump.is_valid(filter))
     };
     let open = dumps.take(reader, cursor, is_sound).ok_or_else(chunks::changed)?;
     match open.dump.step(filter, open.offset())? {

@@ -6,8 +6,8 @@ use redis_module::raw;
 
 use super::api::Context;
 use super::arg::Arg;
-use super::epoch::{self, Epoch};
 use super::handle::Handle;
+use super::identity::Identity;
 use super::stored::Stored;
 use crate::error::Result;
 
@@ -26,8 +26,9 @@ impl<T: Stored> Ref<'_, T> {
         Ok(Some(Self { _handle: handle, value: unsafe { value.as_ref() } }))
     }
 
-    pub fn epoch(&self) -> Epoch {
-        epoch::of(self.value)
+    #[inline(always)]
+    pub fn identity(&self) -> Identity {
+        Identity::of(self.value)
     }
 }
 

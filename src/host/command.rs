@@ -25,7 +25,7 @@ pub enum Access {
     Read,
     /// May take memory, so it is refused above `maxmemory`.
     Write,
-    /// A write that only frees or rearranges memory.
+    /// A write that takes no memory to speak of.
     Shrink,
     /// A write with a count of source keys after the destination.
     Merge,

@@ -8,8 +8,9 @@ use redis_module::raw::{self, RedisModuleKey};
 use super::api::{Context, OK};
 use super::arg::Arg;
 use super::borrowed::Ref;
-use super::epoch;
+use super::events;
 use super::handle::Handle;
+use super::identity::Identity;
 use super::replicator::Replicator;
 use super::server::Server;
 use super::stored::{Stored, adopt, release, server_type};
@@ -46,6 +47,11 @@ impl<'k, T: Stored> Entry<'k, T> {
     #[inline(always)]
     pub fn is_vacant(&self) -> bool {
         self.value.is_none()
+    }
+
+    #[inline(always)]
+    pub fn identity(&self) -> Option<Identity> {
+        self.value.map(|value| Identity::of(value.as_ptr()))
     }
 
     #[inline(always)]
@@ -175,8 +181,8 @@ impl<'k, T: Stored> Entry<'k, T> {
     }
 
     /// For a write that breaks the value's life, as a load does.
-    pub fn end_epoch(&mut self) {
-        self.value.and_then(|value| epoch::end(value.as_ptr()));
+    pub fn end_life(&mut self) {
+        self.identity().into_iter().for_each(events::end_life);
     }
 
     /// Ends a write that may have found nothing to do. It is replicated even so: what it found may

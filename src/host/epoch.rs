@@ -1,31 +1,47 @@
 //! Epochs: is this still the value that I was talking to, with nothing lost?
 //!
-//! An epoch names one unbroken life of one value on one server. Writes and `RENAME` keep it. Any
-//! load makes a new value, and so a new epoch, and so does a change of role. It is neither saved
-//! nor replicated. Epochs are kept by the value's address, so that a key pays nothing until
-//! somebody asks for its epoch.
+//! A *life* is one value's unbroken time on one server. Writes and `RENAME` keep it. Any load makes
+//! a new value, and so a new life, and so does a change of role. A dump lasts as long as the life.
+//!
+//! An *epoch* is a part of a life in which the value has missed no add. It ends when the filter
+//! refuses an item, or when databases are swapped. An application's confirmation lasts as long as
+//! the epoch. Neither is saved or replicated.
 
-use std::collections::BTreeMap;
-use std::ffi::c_void;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard};
+use std::fmt;
 
-use redis_module::raw::{self, RedisModuleEvent};
+use super::identity::{Identity, Notes};
 
-use super::api::{Context, check};
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Life(u128);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Epoch(u128);
 
-/// Locked, because values may be freed on another thread.
-static EPOCHS: Mutex<BTreeMap<usize, Epoch>> = Mutex::new(BTreeMap::new());
-/// Spares that lock until the first epoch is asked for.
-static IS_IN_USE: AtomicBool = AtomicBool::new(false);
-
-fn epochs() -> MutexGuard<'static, BTreeMap<usize, Epoch>> {
-    EPOCHS.lock().expect("a panic ends the server")
+impl fmt::Display for Epoch {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{:032x}", self.0)
+    }
 }
+
+pub(super) struct Standing {
+    life: Life,
+    epoch: Epoch,
+    is_confirmed: bool,
+}
+
+impl Standing {
+    fn new() -> Self {
+        let bits = random();
+        Self { life: Life(bits), epoch: Epoch(bits), is_confirmed: false }
+    }
+
+    pub(super) fn end_epoch(&mut self) {
+        self.epoch = Epoch(self.epoch.0.wrapping_add(1));
+        self.is_confirmed = false;
+    }
+}
+
+pub(super) static STANDINGS: Notes<Standing> = Notes::new();
 
 /// Random bits, which differ between servers and between runs.
 pub fn random() -> u128 {
@@ -35,33 +51,28 @@ pub fn random() -> u128 {
     u128::from_le_bytes(bytes)
 }
 
-/// The epoch of a value that a key holds.
-pub(super) fn of<T>(value: *const T) -> Epoch {
-    IS_IN_USE.store(true, Relaxed);
-    *epochs().entry(value.addr()).or_insert_with(|| Epoch(random()))
-}
-
-/// Call it before the value's address can be used again.
-pub(super) fn end<T>(value: *const T) -> Option<Epoch> {
-    IS_IN_USE.load(Relaxed).then(|| epochs().remove(&value.addr()))?
-}
-
-pub(super) fn follow<T>(from: *const T, to: *const T) {
-    if from != to
-        && let Some(epoch) = end(from)
-    {
-        epochs().insert(to.addr(), epoch);
-    }
-}
-
-pub(super) fn watch_role(ctx: Context) -> Result<(), String> {
-    unsafe extern "C" fn end_all(_: Context, _: RedisModuleEvent, _: u64, _: *mut c_void) {
-        epochs().clear();
+impl Identity {
+    pub fn life(self) -> Life {
+        STANDINGS.visit_or(self, Standing::new, |standing| standing.life)
     }
 
-    let event =
-        RedisModuleEvent { id: raw::REDISMODULE_EVENT_REPLICATION_ROLE_CHANGED, dataver: 1 };
-    // SAFETY: `ctx` is the loading context.
-    let status = unsafe { api!(RedisModule_SubscribeToServerEvent)(ctx, event, Some(end_all)) };
-    check(status, || "to tell of a change of role".into())
+    pub fn epoch(self) -> Epoch {
+        STANDINGS.visit_or(self, Standing::new, |standing| standing.epoch)
+    }
+
+    /// For a filter that was given an item and did not take it.
+    #[cold]
+    pub fn end_epoch(self) {
+        STANDINGS.visit(self, Standing::end_epoch);
+    }
+
+    /// Takes the application's word for the present epoch.
+    pub fn confirm(self) {
+        STANDINGS.visit_or(self, Standing::new, |standing| standing.is_confirmed = true);
+    }
+
+    #[inline(always)]
+    pub fn is_confirmed(self) -> bool {
+        STANDINGS.visit(self, |standing| standing.is_confirmed) == Some(true)
+    }
 }

@@ -9,6 +9,7 @@ use redis_module::raw::RedisModuleInfoCtx;
 
 use super::api::{Context, OK, c_string, check};
 use super::family::Family;
+use super::mirror_log::{LOG_BYTES, LOG_COUNT};
 use super::stats::{FULL_REFUSALS, REFUSALS, Stats};
 
 pub(super) const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -46,6 +47,8 @@ unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _for_crash_report: c_i
     field("vector_path", &VectorPath::active().name());
     field("refusals", &REFUSALS.load(Relaxed));
     field("refused_items", &FULL_REFUSALS.load(Relaxed));
+    field("mirror_logs", &LOG_COUNT.load(Relaxed));
+    field("mirror_log_bytes", &LOG_BYTES.load(Relaxed));
     for family in families() {
         let Stats { keys, bytes, growths } = &family.stats;
         for (name, counter) in [("keys", keys), ("bytes", bytes), ("growths", growths)] {

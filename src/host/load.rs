@@ -9,7 +9,7 @@ use super::api::{Context, FAILED, OK};
 use super::arg::Arg;
 use super::info::OWN_VERSION;
 use super::registration::{self, Structure};
-use super::{clash, config, epoch, first_aof, info, inquiry, log, slots, valkey};
+use super::{clash, config, events, first_aof, info, inquiry, log, slots, valkey};
 
 /// RedisBloom's name and a version of it, since clients choose their features by them.
 const NAME: &CStr = c"bf";
@@ -70,7 +70,7 @@ fn load(ctx: Context, args: &[Arg], structures: &[&Structure]) -> Result<(), Str
     for structure in structures {
         registration::register(ctx, structure)?;
     }
-    epoch::watch_role(ctx)?;
+    events::subscribe(ctx)?;
     info::register(ctx, structures.iter().map(|structure| structure.family).collect())?;
     first_aof::seed()?;
     clash::explain_later_failure();

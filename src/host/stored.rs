@@ -8,8 +8,9 @@ use ironbloom_core::embedding::Value;
 use redis_module::raw::RedisModuleType;
 
 use super::aof::Aof;
-use super::epoch;
+use super::events;
 use super::family::Family;
+use super::identity::Identity;
 
 /// A value that keys can hold.
 pub trait Stored: Value {
@@ -86,7 +87,7 @@ pub(super) fn adopt<T: Stored>(value: T) -> NonNull<T> {
 ///
 /// `value` came from `adopt`, and nothing uses it afterwards.
 pub(super) unsafe fn release<T: Stored>(value: NonNull<T>) -> T {
-    epoch::end(value.as_ptr());
+    events::end_life(Identity::of(value.as_ptr()));
     // SAFETY: the caller's contract.
     let value = *unsafe { Box::from_raw(value.as_ptr()) };
     T::family().stats.removed(value.memory());

@@ -13,10 +13,11 @@ use redis_module::raw::{
 use super::aof::Aof;
 use super::api::{Context, c_string};
 use super::arg::Arg;
+use super::identity::Identity;
 use super::server::Server;
 use super::snapshot::Snapshot;
 use super::stored::{Stored, adopt, release};
-use super::{epoch, log, sample};
+use super::{events, log, sample};
 
 /// `UNLINK` frees on another thread from an effort of 64, which this makes 1 MiB.
 const BYTES_PER_EFFORT: usize = 16 << 10;
@@ -168,7 +169,7 @@ unsafe extern "C" fn defrag<T: Stored>(
     let mut boxed = defragmenter.boxed(unsafe { Box::from_raw(old) });
     boxed.relocate(&mut defragmenter);
     let new = Box::into_raw(boxed);
-    epoch::follow(old, new);
+    events::value_moved(Identity::of(old), Identity::of(new));
     // SAFETY: as above.
     unsafe { *value = new.cast() };
     0

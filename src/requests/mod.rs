@@ -11,6 +11,7 @@ pub mod chunks;
 pub mod count_min;
 pub mod cuckoo;
 pub mod dialect;
+pub mod follow;
 pub mod layout;
 pub mod lifetime;
 pub mod options;

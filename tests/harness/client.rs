@@ -189,6 +189,18 @@ impl Client {
         }
     }
 
+    /// A filter's epoch. `family` is `BF` or `CF`.
+    #[track_caller]
+    pub fn epoch(&mut self, family: &str, key: &str) -> String {
+        self.ok(format!("{family}.INFO {key} EPOCH")).list()[0].to_string()
+    }
+
+    #[track_caller]
+    pub fn confirm(&mut self, family: &str, key: &str) {
+        let epoch = self.epoch(family, key);
+        self.ok(format!("{family}.CONFIRM {key} {epoch}"));
+    }
+
     pub fn rewrite_aof(&mut self) {
         let wait = |client: &mut Self| {
             wait_until("the AOF is rewritten", || {

@@ -206,6 +206,10 @@ impl Server {
         Client::connect(self.port).unwrap()
     }
 
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
     pub fn directory(&self) -> &Path {
         self.directory.path()
     }

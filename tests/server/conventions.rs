@@ -6,18 +6,23 @@ use ironbloom_tests::{Command, Reply, Server};
 
 /// A call of each command, with the event that it causes if it writes. The key `k` is in use and
 /// `source` is its copy, but `new` does not exist.
-pub const CALLS: [(&str, Option<&str>); 56] = [
+pub const CALLS: [(&str, Option<&str>); 63] = [
     ("BF.RESERVE new 0.01 100", Some("bloom.reserve")),
     ("BF.ADD k b", Some("bloom.add")),
     ("BF.MADD k b c", Some("bloom.add")),
     ("BF.INSERT k CAPACITY 10 ERROR 0.1 ITEMS b", Some("bloom.add")),
     ("BF.BULKADD k WIDTH 1 BITMAP bc", Some("bloom.add")),
+    ("BF.BULKADD k PRIMARY LINES b", Some("bloom.add")),
     ("BF.MERGE k 1 source", Some("bloom.merge")),
     ("BF.ROTATE window 1", Some("bloom.rotate")),
     ("BF.LOADCHUNK half 1 HEADER", Some("bloom.loadchunk")),
     ("BF.EXISTS k a", None),
     ("BF.MEXISTS k a b", None),
     ("BF.BULKEXISTS k LINES a", None),
+    ("BF.BULKEXISTS k NOCREATE WIDTH 1 a", None),
+    ("BF.CONFIRM k EPOCH", None),
+    ("BF.LOOKUP k a b", None),
+    ("BF.FOLLOW k log 0", None),
     ("BF.CARD k", None),
     ("BF.INFO k SIZE", None),
     ("BF.DEBUG k", None),
@@ -32,6 +37,8 @@ pub const CALLS: [(&str, Option<&str>); 56] = [
     ("CF.LOADCHUNK half 1 HEADER", Some("cuckoo.loadchunk")),
     ("CF.EXISTS k a", None),
     ("CF.MEXISTS k a b", None),
+    ("CF.CONFIRM k EPOCH", None),
+    ("CF.LOOKUP k a b", None),
     ("CF.COUNT k a", None),
     ("CF.INFO k", None),
     ("CF.DEBUG k", None),
@@ -71,6 +78,8 @@ pub struct Call {
     keys: Vec<String>,
     category: &'static str,
     event: Option<&'static str>,
+    /// A confirmation is a write, though it changes nothing that is saved and causes no event.
+    is_write: bool,
 }
 
 /// Sets the keys up afresh for one of `CALLS`.
@@ -89,7 +98,11 @@ pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>))
         std::thread::sleep(std::time::Duration::from_millis(1340));
     }
     let words: Vec<_> = text.split(' ').collect();
+    if text.contains(".LOOKUP") {
+        server.confirm(family, "k");
+    }
     let command = match words[words.len() - 1] {
+        "EPOCH" => text.replace("EPOCH", &server.epoch(family, "k")).into(),
         "HEADER" => server.scandump(family, "k", "half").swap_remove(0),
         _ => text.into(),
     };
@@ -100,6 +113,7 @@ pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>))
         keys: keys.map(Into::into).collect(),
         category,
         event,
+        is_write: event.is_some() || text.contains(".CONFIRM"),
     }
 }
 
@@ -131,10 +145,10 @@ fn these_tests_cover_the_whole_command_table() {
 #[test]
 fn flags_keys_and_help_are_declared() {
     let has_docs = ironbloom_tests::Setup::default().version() >= (7, 0);
-    each_call(&mut Server::start(), |server, Call { command, name, keys, event, .. }| {
+    each_call(&mut Server::start(), |server, Call { command, name, keys, is_write, .. }| {
         let info = server.run(format!("COMMAND INFO {name}"));
         assert!(
-            has(&info.list()[0].list()[2], if event.is_some() { "write" } else { "readonly" }),
+            has(&info.list()[0].list()[2], if is_write { "write" } else { "readonly" }),
             "{name}"
         );
         let declared = server.run(Command::new("COMMAND GETKEYS").args(&command.0));
@@ -196,16 +210,17 @@ fn a_write_notifies_and_invalidates_and_a_read_does_neither() {
 #[test]
 fn transactions_and_scripts_give_the_same_replies() {
     let mut server = Server::start();
-    // Every dump has cursors of its own.
-    for call in CALLS.into_iter().filter(|call| !call.0.contains("SCANDUMP")) {
+    // Every dump has cursors of its own, and so has every log.
+    let has_cursors = |text: &str| text.contains("SCANDUMP") || text.contains("FOLLOW");
+    for call in CALLS.into_iter().filter(|call| !has_cursors(call.0)) {
         let command = prepare(&mut server, call).command;
         let direct = server.ok(&command);
-        prepare(&mut server, call);
+        let command = prepare(&mut server, call).command;
         assert_eq!(
             server.pipeline(["MULTI".into(), command.clone(), "EXEC".into()])[2].list()[0],
             direct
         );
-        prepare(&mut server, call);
+        let command = prepare(&mut server, call).command;
         let script =
             Command::new("EVAL").arg("return redis.call(unpack(ARGV))").arg(0).args(&command.0);
         assert_eq!(server.run(script), direct, "{command:?}");
@@ -216,11 +231,13 @@ fn transactions_and_scripts_give_the_same_replies() {
 fn a_replica_serves_reads_and_refuses_writes() {
     let (mut primary, mut replica) = (Server::start(), Server::start());
     replica.follow(&mut primary);
-    each_call(&mut primary, |primary, Call { command, event, .. }| {
+    each_call(&mut primary, |primary, Call { command, name, is_write, .. }| {
         replica.catch_up(primary);
-        match event {
-            Some(_) => replica.run(command).fails_with("READONLY"),
-            None => drop(replica.ok(command)),
+        match &*name {
+            _ if is_write => replica.run(command).fails_with("READONLY"),
+            "bf.lookup" | "cf.lookup" => replica.run(command).fails_with("UNCONFIRMED"),
+            "bf.follow" => replica.run(command).fails_with("NOTPRIMARY"),
+            _ => drop(replica.ok(command)),
         }
     });
 }
@@ -230,7 +247,7 @@ fn acls_see_keys_and_categories() {
     let mut server = Server::start();
     let version = server.setup.version();
     let mut client = server.connect();
-    each_call(&mut server, |server, Call { command, name, keys, category, event }| {
+    each_call(&mut server, |server, Call { command, name, keys, category, is_write, .. }| {
         let mut allows = |rules: &str| {
             server.ok(format!("ACL SETUSER user reset on nopass {rules}"));
             client.ok("AUTH user x");
@@ -239,12 +256,12 @@ fn acls_see_keys_and_categories() {
         assert!(!allows("+@all ~other"), "{name}");
         assert_eq!(allows(&format!("+@all ~{}", keys[0])), keys.len() == 1, "{name}");
         if version >= (7, 0) {
-            assert_eq!(allows("+@all %R~*"), event.is_none(), "{name}");
+            assert_eq!(allows("+@all %R~*"), !is_write, "{name}");
             assert!(allows(&format!("+@all ~{} %R~source", keys[0])), "{name}");
         }
         if version >= (7, 2) {
-            assert_eq!(allows("~* +@all -@write"), event.is_none(), "{name}");
-            assert_eq!(allows("~* +@read"), event.is_none(), "{name}");
+            assert_eq!(allows("~* +@all -@write"), !is_write, "{name}");
+            assert_eq!(allows("~* +@read"), !is_write, "{name}");
         }
         if version >= (7, 4) {
             assert!(

@@ -4,6 +4,7 @@ use ironbloom_core::Error as CoreError;
 use ironbloom_core::embedding::PerItem;
 
 use super::creation;
+use super::mirrors::note_adds;
 use crate::commands::open_value::Created;
 use crate::error::{Error, Result};
 use crate::host::{Arg, Call, Replicator, count_full};
@@ -46,6 +47,7 @@ fn add_items<'c>(
     let mut are_new = PerItem::new();
     let added = filter.value().add(items(asked), &server, |block| are_new.extend_from_slice(block));
     let applied = &asked[..are_new.len()];
+    note_adds(filter.value(), items(applied), &added, server);
 
     let created = if added.changed { filter.take_creation() } else { None };
     filter.commit(added.changed, c"bloom.add", |replicator| match created {

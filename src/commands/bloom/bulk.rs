@@ -7,9 +7,11 @@ use ironbloom_core::embedding::chunks::Chunked;
 
 use super::add::refusal;
 use super::creation;
-use crate::error::Result;
-use crate::host::{Call, Replicator, Reply, count_full};
-use crate::requests::bulk::BulkRequest;
+use super::mirrors::note_adds;
+use crate::commands::confirmation::confirmed;
+use crate::error::{NOT_FOUND, Result};
+use crate::host::{Arg, Call, Keys, Ref, Replicator, Reply, Server, count_full};
+use crate::requests::bulk::{BulkRequest, Condition};
 use crate::requests::replicated::CommandWriter;
 
 /// The items in each `BF.MADD` that stands in for a bulk add.
@@ -45,11 +47,29 @@ impl Tally {
     }
 }
 
+/// The filter, if the key meets the condition.
+fn read<'k>(
+    keys: &'k Keys,
+    key: &Arg,
+    condition: Condition,
+    server: Server,
+) -> Result<Option<Ref<'k, RawBloom>>> {
+    if condition == Condition::Primary {
+        server.check_primary()?;
+    }
+    let found = keys.read(key);
+    match condition {
+        Condition::None => found,
+        Condition::Exists | Condition::Primary => Ok(Some(found?.ok_or(NOT_FOUND)?)),
+        Condition::Confirmed => confirmed(found, server).map(Some),
+    }
+}
+
 pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
-    let request = BulkRequest::parse(args)?;
+    let request = BulkRequest::for_lookup(args)?;
     let mut tally = Tally::new(request.wants_bitmap);
     let items = request.packed.items();
-    match keys.read::<RawBloom>(key)? {
+    match read(&keys, key, request.condition, server)? {
         Some(filter) => filter.may_contain(items, &|| server.now(), |block| tally.record(block)),
         None => items.for_each(|_| tally.record(&[false])),
     }
@@ -57,11 +77,14 @@ pub fn exists(Call { key, args, keys, reply, server }: Call) -> Result {
 }
 
 pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
-    let request = BulkRequest::parse(args)?;
+    let request = BulkRequest::for_add(args)?;
     let packed = request.packed;
-    if packed.items().next().is_none() {
-        // Nothing is created, but a key of another type is still an error.
-        keys.read::<RawBloom>(key)?;
+    let is_empty = packed.items().next().is_none();
+    // With no items nothing is created, but a key of another type is still an error.
+    if is_empty || request.condition != Condition::None {
+        read(&keys, key, request.condition, server)?;
+    }
+    if is_empty {
         return Tally::new(request.wants_bitmap).reply(&request, reply);
     }
     let mut creation = None;
@@ -70,6 +93,7 @@ pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let mut tally = Tally::new(request.wants_bitmap || !is_native);
     let added = filter.value().add(packed.items(), &server, |block| tally.record(block));
     let taken = tally.answered;
+    note_adds(filter.value(), packed.items().take(taken), &added, server);
 
     filter.commit(added.changed, c"bloom.add", |replicator| match added.error {
         _ if !is_native => {

@@ -3,10 +3,12 @@
 use ironbloom_core::embedding::Budget;
 use ironbloom_core::embedding::bloom::RawBloom;
 
+use super::mirrors::noting_rotation;
+use crate::commands::confirmation::check_add;
 use crate::commands::open_value::OpenValue;
 use crate::commands::window::{RotationNames, Windowed};
 use crate::error::{EXISTS, NOT_FOUND, Result};
-use crate::host::{Call, Entry, Server};
+use crate::host::{Call, Entry, Identity, Server};
 use crate::requests::bloom::{BloomCreation, BloomRequest};
 use crate::settings;
 
@@ -22,11 +24,13 @@ impl Windowed for RawBloom {
     }
 
     fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
-        Ok(RawBloom::rotate(self, now, budget)?)
+        // The add that needed the rotation is refused with it.
+        noting_rotation(self, now, budget, RawBloom::rotate)
+            .inspect_err(|_| Identity::of(self).end_epoch())
     }
 
     fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
-        Ok(RawBloom::free_expired(self, now, budget)?)
+        noting_rotation(self, now, budget, RawBloom::free_expired)
     }
 }
 
@@ -49,6 +53,7 @@ pub fn open<'k, 'r: 'k>(
     creation: &'k mut Option<BloomCreation<'r>>,
     server: Server,
 ) -> Result<OpenFilter<'k>> {
+    check_add(entry.identity(), server)?;
     let mut filter = if entry.is_vacant() {
         let (filter, creation) = build(request, creation, server)?;
         OpenFilter::create(entry, filter, creation, server)

@@ -8,7 +8,7 @@ use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Chunked;
 
 use crate::error::{Error, NOT_FOUND, Result};
-use crate::host::{Call, Reply, Server, general_format};
+use crate::host::{Call, Identity, Reply, Server, general_format};
 use crate::requests::argument::Argument;
 use crate::requests::syntax::Param;
 
@@ -84,6 +84,11 @@ const FIELDS: &[Field] = &[
         write: |filter, server, reply| {
             reply.integer(filter.scaled_capacity(&server));
         },
+    },
+    Field {
+        keyword: "EPOCH",
+        name: c"Epoch",
+        write: |filter, _, reply| reply.bytes(Identity::of(filter).epoch().to_string()),
     },
 ];
 

@@ -1,7 +1,8 @@
-//! `BF.EXISTS` and `BF.MEXISTS`.
+//! `BF.EXISTS`, `BF.LOOKUP` and `BF.MEXISTS`.
 
 use ironbloom_core::embedding::bloom::RawBloom;
 
+use crate::commands::confirmation::confirmed;
 use crate::error::Result;
 use crate::host::Call;
 use crate::requests::argument::items;
@@ -12,6 +13,13 @@ pub fn exists(call: Call) -> Result {
 
 pub fn mexists(call: Call) -> Result {
     answer_each(call, true)
+}
+
+pub fn lookup(Call { key, args, keys, reply, server }: Call) -> Result {
+    let filter = confirmed(keys.read::<RawBloom>(key), server)?;
+    reply.array(args.len());
+    filter.may_contain(items(args), &|| server.now(), |found| reply.booleans(found));
+    Ok(())
 }
 
 #[inline(always)]

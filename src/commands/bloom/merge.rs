@@ -3,7 +3,7 @@
 use ironbloom_core::embedding::bloom::RawBloom;
 
 use crate::error::{NOT_FOUND, Result};
-use crate::host::{Call, Replicator};
+use crate::host::{Call, Identity, Replicator};
 use crate::requests::bloom::merge_sources;
 
 pub fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
@@ -13,6 +13,7 @@ pub fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
         let others: Vec<&RawBloom> = sources.iter().flatten().copied().collect();
         if let Some(filter) = destination {
             filter.merge(&others, &server)?;
+            Identity::of(filter).drop_log();
             return Ok(None);
         }
         let mut filter = others[0].empty_like(&server)?;

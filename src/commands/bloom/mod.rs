@@ -7,6 +7,7 @@ mod creation;
 mod inspect;
 mod lookup;
 mod merge;
+mod mirrors;
 mod table;
 
 pub use self::table::STRUCTURE;

@@ -3,7 +3,8 @@
 use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::Partial;
 
-use super::{add, bulk, chunks, creation, inspect, lookup, merge};
+use super::{add, bulk, chunks, creation, inspect, lookup, merge, mirrors};
+use crate::commands::confirmation::confirm;
 use crate::commands::loadchunk::stored_in_chunks;
 use crate::commands::window;
 use crate::host::Access::{Merge, Read, Shrink, Write};
@@ -79,13 +80,40 @@ const COMMANDS: &[Route] = command_table![
         params: &[ITEM.many()],
     },
     Command {
+        name: "bf.lookup",
+        access: Read,
+        fast: Fast::Flag,
+        arity: -3,
+        run: lookup::lookup,
+        summary: "Looks up items in a Bloom filter, if it is confirmed to have every item",
+        params: &[ITEM.many()],
+    },
+    Command {
+        name: "bf.confirm",
+        access: Shrink,
+        fast: Fast::Flag,
+        arity: 3,
+        run: confirm::<RawBloom>,
+        summary: "Declares that a Bloom filter has every item, if it is still in this epoch",
+        params: &[Param::string("epoch")],
+    },
+    Command {
+        name: "bf.follow",
+        access: Read,
+        fast: Fast::No,
+        arity: -2,
+        run: mirrors::follow,
+        summary: "Gives a mirror the latest changes to a Bloom filter",
+        params: requests::follow::HELP,
+    },
+    Command {
         name: "bf.bulkadd",
         access: Write,
         fast: Fast::No,
         arity: -4,
         run: bulk::add,
         summary: "Adds the lines or records of one argument to a Bloom filter",
-        params: requests::bulk::HELP,
+        params: requests::bulk::ADD_HELP,
     },
     Command {
         name: "bf.bulkexists",
@@ -94,7 +122,7 @@ const COMMANDS: &[Route] = command_table![
         arity: -4,
         run: bulk::exists,
         summary: "Looks up the lines or records of one argument in a Bloom filter",
-        params: requests::bulk::HELP,
+        params: requests::bulk::LOOKUP_HELP,
     },
     Command {
         name: "bf.merge",

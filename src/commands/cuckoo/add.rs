@@ -6,9 +6,10 @@ use ironbloom_core::embedding::cuckoo::{AddOptions, Outcome, RawCuckoo};
 use ironbloom_core::{Error as CoreError, Layout};
 
 use super::creation::build;
+use crate::commands::confirmation::check_add;
 use crate::commands::open_value::OpenValue;
 use crate::error::Result;
-use crate::host::{Arg, Call, count_full};
+use crate::host::{Arg, Call, Identity, count_full};
 use crate::requests::argument::items;
 use crate::requests::cuckoo::CuckooRequest;
 use crate::requests::options::ITEMS;
@@ -66,6 +67,7 @@ fn add_items(
     let Call { key, args, mut keys, server, .. } = call;
     let creation;
     let entry = keys.write::<RawCuckoo>(key)?;
+    check_add(entry.identity(), server)?;
     let mut open = if entry.is_vacant() {
         let filter;
         (filter, creation) = build(request, server)?;
@@ -94,6 +96,7 @@ fn add_items(
     let changed = outcomes.contains(&Outcome::Added);
     let took_all = refusal.is_none();
     if let Some(refusal) = refusal {
+        Identity::of(filter).end_epoch();
         let taken = taken_items(asked, outcomes).count();
         count_full(asked.len() - taken);
         match refusal {

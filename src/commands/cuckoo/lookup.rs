@@ -1,7 +1,8 @@
-//! `CF.EXISTS`, `CF.MEXISTS` and `CF.COUNT`.
+//! `CF.EXISTS`, `CF.LOOKUP`, `CF.MEXISTS` and `CF.COUNT`.
 
 use ironbloom_core::embedding::cuckoo::RawCuckoo;
 
+use crate::commands::confirmation::confirmed;
 use crate::error::Result;
 use crate::host::Call;
 use crate::requests::argument::{Argument, items};
@@ -12,6 +13,13 @@ pub fn exists(call: Call) -> Result {
 
 pub fn mexists(call: Call) -> Result {
     answer_each(call, true)
+}
+
+pub fn lookup(Call { key, args, keys, reply, server }: Call) -> Result {
+    let filter = confirmed(keys.read::<RawCuckoo>(key), server)?;
+    reply.array(args.len());
+    filter.may_contain(items(args), |found| reply.booleans(found));
+    Ok(())
 }
 
 #[inline(always)]

@@ -5,11 +5,12 @@ use ironbloom_core::embedding::cuckoo::RawCuckoo;
 
 use super::add::{self, Copies};
 use super::{chunks, creation, delete, inspect, lookup};
+use crate::commands::confirmation::confirm;
 use crate::commands::loadchunk::stored_in_chunks;
 use crate::host::Access::{Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table};
 use crate::requests;
-use crate::requests::syntax::ITEM;
+use crate::requests::syntax::{ITEM, Param};
 
 static FAMILY: Family = Family::new("cuckoo", c"cuckoo.reserve");
 
@@ -84,6 +85,24 @@ const COMMANDS: &[Route] = command_table![
         run: lookup::mexists,
         summary: "Tells whether each item may be in a cuckoo filter",
         params: &[ITEM.many()],
+    },
+    Command {
+        name: "cf.lookup",
+        access: Read,
+        fast: Fast::Flag,
+        arity: -3,
+        run: lookup::lookup,
+        summary: "Looks up items in a cuckoo filter, if it is confirmed to have every item",
+        params: &[ITEM.many()],
+    },
+    Command {
+        name: "cf.confirm",
+        access: Shrink,
+        fast: Fast::Flag,
+        arity: 3,
+        run: confirm::<RawCuckoo>,
+        summary: "Declares that a cuckoo filter has every item, if it is still in this epoch",
+        params: &[Param::string("epoch")],
     },
     Command {
         name: "cf.count",
