@@ -5,6 +5,7 @@ mod client;
 mod creation;
 mod download;
 mod error;
+mod mirror;
 mod per_process;
 mod placement;
 mod progress;
