@@ -49,7 +49,7 @@ cluster: build ## Start three primaries and three replicas on loopback (FIRST_PO
 
 test: build ## Test the core, the parsers, and the module in real servers (SERVER, PEER)
 	@scripts/setup redis
-	$(TEST) -p ironbloom-core -p ironbloom -p ironbloom-tests
+	$(TEST) -p ironbloom-core -p ironbloom-client -p ironbloom -p ironbloom-tests
 	$(if $(PEER),$(TEST_PEER))
 
 test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9, without and with IO threads
