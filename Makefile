@@ -54,8 +54,8 @@ test: build ## Test the core, the parsers, and the module in real servers (SERVE
 
 test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9, without and with IO threads
 	for server in $(SERVERS); do \
-		scripts/with-server $$server $(TEST) -p ironbloom-tests && \
-		IO_THREADS=2 scripts/with-server $$server $(TEST) -p ironbloom-tests || exit; \
+		scripts/with-server $$server $(TEST) -p ironbloom-client -p ironbloom-tests && \
+		IO_THREADS=2 scripts/with-server $$server $(TEST) -p ironbloom-client -p ironbloom-tests || exit; \
 	done
 
 test-peer: build ## Test beside RedisBloom (PEER, SERVER)
