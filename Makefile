@@ -1,5 +1,7 @@
 PREFIX ?= /usr/local
 PORT ?= 6379
+FUZZERS ?= snapshots chunks files requests
+FUZZ_SECONDS ?= 120
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 PACKAGE := ironbloom-$(VERSION)-$(shell uname -m)
@@ -27,7 +29,7 @@ TEST := cargo test --locked
 TEST_PEER := $(ON_REDIS_8) $(TEST) -p ironbloom-tests --test server -- --include-ignored
 
 .PHONY: build help run cluster test test-servers test-peer test-clients test-arm soak bench lint \
-	install package
+	fuzz memcheck install package
 .NOTPARALLEL:
 
 build: ## Build the module
@@ -73,6 +75,14 @@ test-arm: ## Cross-build for aarch64, and test the core under qemu
 soak: build ## Run the long and the large tests (SERVER)
 	$(ON_REDIS_8) $(TEST) -p ironbloom-tests --test soak -- --test-threads 1 --nocapture
 
+fuzz: ## Fuzz the decoders and the request parsers (FUZZERS, FUZZ_SECONDS)
+	@scripts/setup build fuzz
+	scripts/fuzz $(FUZZ_SECONDS) $(FUZZERS)
+
+memcheck: ## Test the core under AddressSanitizer, and a defragmenting server under valgrind
+	@scripts/setup build memcheck
+	scripts/memcheck
+
 bench: ## Time the module (PEER, GROUPS, CHART, SERVER)
 	@scripts/setup build $(if $(HAS_CONDA),,redis) $(filter clients,$(GROUPS))
 	$(if $(filter clients,$(GROUPS)),tests/clients/run setup)
@@ -80,10 +90,11 @@ bench: ## Time the module (PEER, GROUPS, CHART, SERVER)
 	$(if $(HAS_CONDA),$(ON_REDIS_8)) "$(TARGET_DIR)/release/bench" $(GROUPS)
 
 lint: ## Check the formatting, and run the linters
-	@scripts/setup build lint clients
+	@scripts/setup build lint clients fuzz
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked -p ironbloom-tests --test soak -- -D warnings
+	cargo clippy --locked -p ironbloom-tests --test soak --test memcheck -- -D warnings
+	cargo clippy --locked -p ironbloom-fuzz --features libfuzzer -- -D warnings
 	shellcheck scripts/* .ci/run tests/clients/run
 	tests/clients/run lint
 
