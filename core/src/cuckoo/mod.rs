@@ -14,7 +14,7 @@
 //! |-------------|-----|
 //! | `plain`     | The calls that applications make |
 //! | `raw`       | A filter of either layout |
-//! | `tables`    | Lookups, adds, deletes and growth over the tables, for any layout |
+//! | `lookups`, `writes` | The loops over a filter's `tables`, for any layout |
 //! | `layout`    | Ours, which is sized for an error rate, and RedisBloom's |
 //! | `placement` | Eviction, and moving fingerprints to older tables |
 //! | `slots`     | Searching slots of any width |
@@ -25,6 +25,7 @@
 mod format;
 mod geometry;
 mod layout;
+mod lookups;
 mod options;
 mod placement;
 mod plain;
@@ -34,6 +35,7 @@ mod sizing;
 mod slots;
 mod table;
 pub(crate) mod tables;
+mod writes;
 
 pub use options::{CuckooOptions, MAX_ERROR, MAX_TABLES, MIN_ERROR};
 pub use plain::Cuckoo;

@@ -30,9 +30,17 @@ impl Word {
         !(((differing & rest) + rest) | differing) & self.inside
     }
 
+    /// Zero unless a slot holds `fingerprint`. It is cheaper than `matches`, because a borrow may
+    /// mark slots above a true match too.
+    #[inline(always)]
+    fn any_match(self, fingerprint: Fingerprint) -> u64 {
+        let differing = self.bits ^ fingerprint.0.wrapping_mul(self.ones);
+        differing.wrapping_sub(self.ones) & !differing & self.inside
+    }
+
     #[inline(always)]
     fn first(self, fingerprint: Fingerprint) -> SlotOffset {
-        let matches = self.matches(fingerprint);
+        let matches = self.any_match(fingerprint);
         let top_bit = self.offset.0 + u64::from(matches.trailing_zeros());
         let offset = SlotOffset(top_bit + 1 - u64::from(self.width));
         select_unpredictable(matches == 0, NOWHERE, offset)
@@ -112,7 +120,7 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
 
     #[inline(always)]
     pub fn has(self, Probe { fingerprint, buckets: [first, second] }: Probe) -> bool {
-        let any = |any, word: Word| any | word.matches(fingerprint);
+        let any = |any, word: Word| any | word.any_match(fingerprint);
         self.scan(first, 0, any) | self.scan(second, 0, any) != 0
     }
 

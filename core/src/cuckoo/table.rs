@@ -8,7 +8,7 @@ use crate::memory::{HasArray, Segments};
 pub(super) struct Table {
     pub array: Segments,
     pub geometry: Geometry,
-    /// The slots in use. Only the native layout keeps this count.
+    /// The slots in use. Only the native layout saves this count, and relies on it.
     pub used: u64,
 }
 

@@ -1,14 +1,14 @@
-//! A filter's tables, of any layout: lookups, adds, deletes and growth.
+//! A filter's tables, what a layout decides for them, and their growth.
 
 use super::geometry::{HashedItem, Probe};
 use super::options::MAX_TABLES;
 use super::placement::Placement;
-use super::repeats::{MAX_COUNT, one_more};
+use super::repeats::MAX_COUNT;
+use super::slots::Slots;
 use super::table::Table;
 use crate::error::ensure;
-use crate::kernel::batch::{self, BLOCK};
+use crate::kernel::batch::BLOCK;
 use crate::kernel::selection::Selection;
-use crate::kernel::vector::dispatch;
 use crate::limits::EXPANSIONS;
 use crate::memory::{ArraySource, Budget, OneOrMany};
 use crate::{Error, Result};
@@ -80,11 +80,14 @@ pub(super) trait CuckooLayout: Sized {
     /// The table that adds are likely to touch.
     fn target(filter: &Tables<Self>) -> usize;
 
-    /// Stores one copy in the target, if that is simple. `probe` is the item's there.
-    fn insert_quickly(table: &mut Table, probe: Probe) -> bool;
+    /// How many more fingerprints the target should take.
+    fn room(table: &Table) -> u64;
 
-    /// Stores one copy, and tells which table changed, or the oldest that may have.
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize>;
+    /// Stores one copy in the target, if that is simple. `probe` is the item's there.
+    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool;
+
+    /// Stores one copy, whatever that takes.
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()>;
 
     /// Runs between the two passes over a block of adds.
     fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: Selection) {}
@@ -169,184 +172,6 @@ impl<S: CuckooLayout> Tables<S> {
         Ok(Self { items, deletes, ..self })
     }
 
-    /// Starts an item's accesses in each of the tables that the cache cannot hold.
-    #[inline(always)]
-    pub fn prefetch(tables: &[Table], hashed: HashedItem) {
-        for table in tables.iter().rev().take_while(|table| !table.is_cached(tables.len())) {
-            table.slots().prefetch_both(table.geometry.probe::<S::Placement>(hashed));
-        }
-    }
-
-    /// Whether the item is among the repeats or in the tables from `oldest` on.
-    #[inline(always)]
-    pub fn has(&self, hashed: HashedItem, oldest: usize) -> bool {
-        for table in self.tables[oldest..].iter().rev() {
-            if table.slots().has(table.geometry.probe::<S::Placement>(hashed)) {
-                return true;
-            }
-        }
-        self.layout.repeats(hashed) > 0
-    }
-
-    /// Hashes a single item. If it has several tables to read, it starts on all of them at once.
-    #[inline(always)]
-    fn hash_one(&self, item: &[u8]) -> HashedItem {
-        let hashed = self.layout.hashed(item);
-        if self.tables.len() > 1 {
-            Self::prefetch(&self.tables, hashed);
-        }
-        hashed
-    }
-
-    #[inline(always)]
-    fn hashes(&self, block: &[&[u8]]) -> [HashedItem; BLOCK] {
-        batch::hashed(
-            block,
-            #[inline(always)]
-            |item| self.layout.hashed(item),
-        )
-    }
-
-    /// The first pass over the open items in one table.
-    #[inline(always)]
-    fn locate_and_prefetch(
-        table: &Table,
-        hashes: &[HashedItem; BLOCK],
-        open: Selection,
-        probes: &mut [Probe; BLOCK],
-    ) {
-        let slots = table.slots();
-        open.each(
-            #[inline(always)]
-            |item| {
-                probes[item] = slots.probe::<S::Placement>(hashes[item]);
-                slots.prefetch_both(probes[item]);
-            },
-        );
-    }
-
-    /// The open items that are not in the filter.
-    #[inline(always)]
-    fn absent(
-        &self,
-        hashes: &[HashedItem; BLOCK],
-        mut open: Selection,
-        probes: &mut [Probe; BLOCK],
-    ) -> Selection {
-        for table in self.tables.iter().rev() {
-            let slots = table.slots();
-            open = if table.is_cached(self.tables.len()) {
-                open.filter(
-                    #[inline(always)]
-                    |item| !slots.has(slots.probe::<S::Placement>(hashes[item])),
-                )
-            } else {
-                Self::locate_and_prefetch(table, hashes, open, probes);
-                open.filter(
-                    #[inline(always)]
-                    |item| !slots.has(probes[item]),
-                )
-            };
-        }
-        if self.layout.has_repeats() {
-            open = open.filter(|item| self.layout.repeats(hashes[item]) == 0);
-        }
-        open
-    }
-
-    #[inline(always)]
-    pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
-        match block {
-            [item] => dispatch(
-                #[inline(always)]
-                || found[0] = self.has(self.hash_one(item), 0),
-            ),
-            _ => dispatch(
-                #[inline(always)]
-                || {
-                    let all = Selection::first(block.len());
-                    let absent =
-                        self.absent(&self.hashes(block), all, &mut [Probe::default(); BLOCK]);
-                    (all - absent).write_to(found);
-                },
-            ),
-        }
-    }
-
-    /// Stores one copy, and tells the oldest table that may have changed. `quick` is the target
-    /// and the item's probe there, unless the filter has grown since that was worked out.
-    #[inline(always)]
-    fn insert(
-        &mut self,
-        hashed: HashedItem,
-        quick: Option<(usize, Probe)>,
-        adding: AddOptions,
-    ) -> Result<usize> {
-        let changed = match quick {
-            Some((target, probe)) if S::insert_quickly(&mut self.tables[target], probe) => target,
-            _ => dispatch(
-                #[inline(always)]
-                || S::insert(self, hashed, adding),
-            )?,
-        };
-        self.items = one_more(self.items);
-        self.changes += 1;
-        Ok(changed)
-    }
-
-    #[inline(always)]
-    pub fn add(
-        &mut self,
-        block: &[&[u8]],
-        adding: AddOptions,
-        outcomes: &mut [Outcome],
-        refusal: &mut Option<Error>,
-    ) {
-        outcomes.fill(Outcome::Present);
-        let mut record = |item: usize, result: Result<usize>| {
-            outcomes[item] = if result.is_ok() { Outcome::Added } else { Outcome::Refused };
-            result.map_err(|error| *refusal = Some(error)).ok()
-        };
-        let (target, tables) = (S::target(self), self.tables.len());
-        match block {
-            [item] => dispatch(
-                #[inline(always)]
-                || {
-                    let hashed = if adding.if_absent {
-                        self.hash_one(item)
-                    } else {
-                        self.layout.hashed(item)
-                    };
-                    if !(adding.if_absent && self.has(hashed, 0)) {
-                        let probe = self.tables[target].geometry.probe::<S::Placement>(hashed);
-                        record(0, self.insert(hashed, Some((target, probe)), adding));
-                    }
-                },
-            ),
-            _ => dispatch(
-                #[inline(always)]
-                || {
-                    let (hashes, probes) = (&self.hashes(block), &mut [Probe::default(); BLOCK]);
-                    let mut open = Selection::first(block.len());
-                    if adding.if_absent {
-                        open = self.absent(hashes, open, probes);
-                    }
-                    Self::locate_and_prefetch(&self.tables[target], hashes, open, probes);
-                    self.layout.look_ahead(&self.tables[target], probes, open);
-                    let mut oldest_changed = tables;
-                    for item in open.iter() {
-                        if adding.if_absent && self.has(hashes[item], oldest_changed) {
-                            continue;
-                        }
-                        let quick = (self.tables.len() == tables).then_some((target, probes[item]));
-                        let changed = record(item, self.insert(hashes[item], quick, adding));
-                        oldest_changed = oldest_changed.min(changed.unwrap_or(tables));
-                    }
-                },
-            ),
-        }
-    }
-
     pub fn slot_count(&self) -> u64 {
         self.tables.iter().map(|table| table.geometry.slot_count()).sum()
     }
@@ -363,9 +188,9 @@ impl<S: CuckooLayout> Tables<S> {
         }
     }
 
-    /// Appends a table with the item in it, and tells its position.
+    /// Appends a table with the item in it.
     #[cold]
-    pub fn grow_with(&mut self, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
+    pub fn grow_with(&mut self, hashed: HashedItem, adding: AddOptions) -> Result<()> {
         let (position, parameters) = (self.tables.len(), self.parameters);
         self.check_growth(adding)?;
         let buckets = self.tables[position - 1]
@@ -379,55 +204,7 @@ impl<S: CuckooLayout> Tables<S> {
         let slots = table.slots_mut();
         table.used = slots.try_place(slots.probe::<S::Placement>(hashed)).into();
         self.tables.push(table);
-        Ok(position)
-    }
-
-    pub fn count(&self, item: &[u8]) -> u64 {
-        dispatch(
-            #[inline(always)]
-            || {
-                let hashed = self.layout.hashed(item);
-                let mut count = self.layout.repeats(hashed);
-                for table in self.tables.iter() {
-                    count += u64::from(
-                        table.slots().copies(table.geometry.probe::<S::Placement>(hashed)),
-                    );
-                }
-                count
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn remove(&mut self, hashed: HashedItem) -> bool {
-        // Repeats match exactly, which makes them the newest table of all.
-        if self.layout.remove_repeat(hashed) {
-            return true;
-        }
-        for table in self.tables.iter_mut().rev() {
-            let slots = table.slots_mut();
-            let Probe { fingerprint, buckets } = slots.probe::<S::Placement>(hashed);
-            if let Some(place) = slots.find_either(buckets, fingerprint) {
-                slots.flip(place, fingerprint);
-                table.used = table.used.saturating_sub(1);
-                return true;
-            }
-        }
-        false
-    }
-
-    pub fn delete(&mut self, item: &[u8]) -> bool {
-        let deleted = dispatch(
-            #[inline(always)]
-            || self.remove(self.hash_one(item)),
-        );
-        if deleted {
-            self.items = self.items.saturating_sub(1);
-            self.deletes = one_more(self.deletes);
-            self.changes += 1;
-            S::after_delete(self);
-        }
-        deleted
+        Ok(())
     }
 
     pub fn drop_newest(&mut self) {

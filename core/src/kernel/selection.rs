@@ -6,7 +6,7 @@
 //! in registers, and need no store.
 
 use std::hint::select_unpredictable;
-use std::ops::{BitOr, Sub};
+use std::ops::{BitAnd, BitOr, Sub};
 
 use super::batch::BLOCK;
 
@@ -39,6 +39,11 @@ impl Selection {
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    #[inline(always)]
+    pub fn contains(self, position: usize) -> bool {
+        !(self & Self::only(position)).is_empty()
     }
 
     /// In ascending order. The hot loops use `each` and `filter`, which take half the instructions.
@@ -91,6 +96,15 @@ impl Selection {
                 *answer = (bits >> position) & 1 == 1;
             }
         }
+    }
+}
+
+impl BitAnd for Selection {
+    type Output = Self;
+
+    #[inline(always)]
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }
 

@@ -150,6 +150,14 @@ impl Segments {
             .map(|part| unsafe { &mut *slice_from_raw_parts_mut(part.start(), part.len()) })
     }
 
+    /// The bytes of an array that is in one piece.
+    #[inline(always)]
+    pub fn whole_mut(&mut self) -> &mut [u8] {
+        assert!(!self.is_split());
+        // SAFETY: the invariant, and `self` is borrowed mutably.
+        unsafe { &mut *slice_from_raw_parts_mut(self.start(), self.len()) }
+    }
+
     /// Copies only what spans segments.
     pub fn read(&self, range: Range<usize>) -> Cow<'_, [u8]> {
         let (mut bytes, mut skipped) = (Cow::<[u8]>::default(), range.start);

@@ -26,6 +26,7 @@ use crate::cuckoo::options::{CuckooOptions, MAX_ERROR};
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::repeats::Repeats;
 use crate::cuckoo::sizing::{DEFAULT_ERRORS, buckets_for, room, width_for};
+use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
 use crate::cuckoo::tables::{AddOptions, CuckooLayout, Parameters, Tables};
 use crate::kernel::batch::BLOCK;
@@ -84,22 +85,24 @@ impl CuckooLayout for Native {
     }
 
     #[inline(always)]
-    fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
-        let (has_room, slots) = (room(table) > 0, table.slots_mut());
-        let is_placed = has_room && balance(slots, probe, COPIES_IN_TABLE);
-        table.used += u64::from(is_placed);
-        is_placed
+    fn room(table: &Table) -> u64 {
+        room(table)
+    }
+
+    #[inline(always)]
+    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool {
+        balance(slots, probe, COPIES_IN_TABLE)
     }
 
     /// Fills the newest table with room, so that what deletes free in older ones is used again.
     #[inline(always)]
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()> {
         let steps = match filter.layout.has_repeats() {
             true => filter.parameters.max_iterations.min(STEPS_WITH_REPEATS),
             false => filter.parameters.max_iterations,
         };
         let mut has_room = false;
-        for (position, table) in filter.tables.iter_mut().enumerate().rev() {
+        for table in filter.tables.iter_mut().rev() {
             if room(table) == 0 {
                 continue;
             }
@@ -109,7 +112,7 @@ impl CuckooLayout for Native {
                 break;
             }
             if filter.layout.placement.place(table, probe, steps) {
-                return Ok(position);
+                return Ok(());
             }
         }
         filter.overflow(hashed, has_room, adding)
@@ -201,14 +204,9 @@ impl Native {
 
 impl Tables<Native> {
     /// For an item that no table took. Only a new item causes growth, and only once all are full.
-    fn overflow(
-        &mut self,
-        hashed: HashedItem,
-        has_room: bool,
-        adding: AddOptions,
-    ) -> Result<usize> {
+    fn overflow(&mut self, hashed: HashedItem, has_room: bool, adding: AddOptions) -> Result<()> {
         if self.layout.repeats.increment(identity(hashed)) {
-            return Ok(self.tables.len());
+            return Ok(());
         }
         let refusal = match self.check_growth(adding) {
             // Only items that were chosen to collide get this many.
@@ -216,10 +214,10 @@ impl Tables<Native> {
                 Some(Error::Full)
             }
             _ if has_room => None,
-            Ok(()) if self.has(hashed, 0) => None,
+            Ok(()) if self.has(hashed) => None,
             Ok(()) => return self.grow_with(hashed, adding),
             // Past its capacity, evictions are slow. Free slots can still be had for nothing.
-            Err(Error::Full) if self.take_free_slot(hashed) => return Ok(0),
+            Err(Error::Full) if self.take_free_slot(hashed) => return Ok(()),
             // Counting what seems to be a repeat would keep every false positive, without end.
             Err(refusal) => Some(refusal),
         };
@@ -227,8 +225,7 @@ impl Tables<Native> {
             return Err(refusal);
         }
         let held = self.memory();
-        self.layout.repeats.insert(identity(hashed), 1, held, adding.budget)?;
-        Ok(self.tables.len())
+        self.layout.repeats.insert(identity(hashed), 1, held, adding.budget)
     }
 
     fn take_free_slot(&mut self, hashed: HashedItem) -> bool {

@@ -51,10 +51,22 @@ impl Placement for RedisBloom {
     }
 }
 
+/// Takes the first empty slot of the item's buckets. In this layout a slot is a byte of one array,
+/// and the tables that are searched here are mostly full, so a plain loop is the fastest.
 #[inline(always)]
 fn try_place(table: &mut Table, hashed: HashedItem) -> bool {
-    let slots = table.slots_mut();
-    slots.try_place(slots.probe::<RedisBloom>(hashed))
+    let Probe { fingerprint, buckets } = table.geometry.probe::<RedisBloom>(hashed);
+    let bucket_size = usize::from(table.geometry.bucket_size);
+    let slots = table.array.whole_mut();
+    for bucket in buckets {
+        for slot in &mut slots[bucket.0 as usize * bucket_size..][..bucket_size] {
+            if *slot == 0 {
+                *slot = fingerprint.0 as u8;
+                return true;
+            }
+        }
+    }
+    false
 }
 
 impl CuckooLayout for RedisBloom {
@@ -86,22 +98,27 @@ impl CuckooLayout for RedisBloom {
     }
 
     #[inline(always)]
-    fn insert_quickly(table: &mut Table, probe: Probe) -> bool {
-        table.slots_mut().try_place(probe)
+    fn room(_table: &Table) -> u64 {
+        u64::MAX
     }
 
     #[inline(always)]
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<usize> {
+    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool {
+        slots.try_place(probe)
+    }
+
+    #[inline(always)]
+    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()> {
         let newest = filter.tables.len() - 1;
-        Tables::<Self>::prefetch(&filter.tables[..newest], hashed);
-        for (position, table) in filter.tables.iter_mut().enumerate().rev() {
-            if try_place(table, hashed) {
-                return Ok(position);
-            }
+        if filter.tables.iter_mut().rev().any(
+            #[inline(always)]
+            |table| try_place(table, hashed),
+        ) {
+            return Ok(());
         }
         let slots = filter.tables[newest].slots_mut();
         if slots.evict(Self, slots.probe::<Self>(hashed), filter.parameters.max_iterations) {
-            return Ok(newest);
+            return Ok(());
         }
         if filter.parameters.expansion > 0 && filter.is_too_empty(hashed) && !(adding.is_replayed)()
         {
