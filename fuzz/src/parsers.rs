@@ -17,6 +17,7 @@ use crate::requests::bulk::BulkRequest;
 use crate::requests::chunks;
 use crate::requests::count_min::{self, CountMinCreation, CountMinMerge};
 use crate::requests::cuckoo::{CuckooCreation, CuckooRequest};
+use crate::requests::follow;
 use crate::requests::lifetime::{self, Rotation};
 use crate::requests::t_digest::{self, MergeOptions, TDigestCreation};
 use crate::requests::top_k::{self, TopKRequest};
@@ -109,12 +110,12 @@ fn check_others(arguments: &Words) {
         rotation.write(&mut replicated);
         assert_eq!(Rotation::parse(&replicated).unwrap(), rotation);
     }
-    if let Ok(BulkRequest { packed, .. }) = BulkRequest::parse(arguments) {
+    if let Ok(BulkRequest { packed, .. }) = BulkRequest::for_add(arguments) {
         // An add that stops part of the way is replicated with a prefix of its data.
         let taken = packed.items().count() / 2;
         let mut replicated = arguments[..arguments.len() - 1].to_vec();
         replicated.push(packed.prefix(taken).to_vec());
-        let replayed = BulkRequest::parse(&replicated).unwrap();
+        let replayed = BulkRequest::for_add(&replicated).unwrap();
         assert!(replayed.packed.items().eq(packed.items().take(taken)));
     }
     if let Ok(merge) = CountMinMerge::parse(arguments) {
@@ -125,6 +126,8 @@ fn check_others(arguments: &Words) {
     }
     // These only must not panic.
     let _ = bloom::merge_sources(arguments);
+    let _ = BulkRequest::for_lookup(arguments);
+    let _ = follow::cursor(arguments);
     let _ = lifetime::likely_ttl_seconds(arguments);
     let _ = top_k::wants_counts(arguments);
     let _ = top_k::read_increments(arguments, &mut PerItem::new());
@@ -148,6 +151,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         "100 BUCKETSIZE 4 MAXITERATIONS 20 EXPANSION 2 ERROR 0.001 LAYOUT native",
         "LINES BITMAP a\r\n\nb\nc",
         "WIDTH 2 abcd",
+        "NOCREATE LENGTHS BITMAP \x02\0\0\0ab\0\0\0\0",
+        "CONFIRMED LINES a",
+        "5f0c 17",
         "2 a b WEIGHTS 1 -9223372036854775808",
         "1 a COMPRESSION 10 OVERRIDE",
         "COMPRESSION 10",
