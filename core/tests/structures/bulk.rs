@@ -1,4 +1,4 @@
-use ironbloom_core::embedding::bulk::{Framing, Packed};
+use ironbloom_core::embedding::bulk::{Framing, Packed, answers_in, push_with_length};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -54,5 +54,23 @@ fn text_that_would_be_misread_is_refused_with_its_cause() {
     for (text, cause) in cases {
         let error = Packed::new(text, Framing::Lines).err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn lengths_carry_any_bytes(items in vec(vec(any::<u8>(), 0..6), 1..300)) {
+        let mut data = Vec::new();
+        items.iter().for_each(|item| push_with_length(&mut data, item).unwrap());
+        let packed = Packed::new(&data, Framing::Lengths).unwrap();
+        prop_assert!(packed.items().eq(&items));
+        let half = Packed::new(packed.prefix(items.len() / 2), Framing::Lengths).unwrap();
+        prop_assert!(half.items().eq(&items[..items.len() / 2]));
+
+        let answers: Vec<_> = items.iter().map(Vec::is_empty).collect();
+        prop_assert!(answers_in(&packed.bitmap(&answers), items.len()).unwrap().eq(answers));
+        prop_assert!(Packed::new(&data[..data.len() - 1], Framing::Lengths).is_err());
     }
 }

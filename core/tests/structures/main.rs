@@ -3,6 +3,7 @@
 mod bloom;
 mod bloom_rates;
 mod bulk;
+mod change_log;
 #[path = "../common/mod.rs"]
 mod common;
 mod count_min;
