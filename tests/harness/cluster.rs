@@ -43,6 +43,30 @@ impl Cluster {
         self.nodes.iter_mut().position(serves).expect("a node that has the slot")
     }
 
+    /// Moves the slot of a key to the next node, in a cluster without replicas.
+    pub fn move_slot_of(&mut self, key: &str) {
+        let (from, slot) = self.begin_moving(key);
+        let to = (from + 1) % self.nodes.len();
+        let id = self.nodes[to].run("CLUSTER MYID");
+        for node in [to, from].into_iter().chain(0..self.nodes.len()) {
+            self.nodes[node].ok(format!("CLUSTER SETSLOT {slot} NODE {id}"));
+        }
+    }
+
+    /// The same, but the slot stays half moved. Gives the node that its keys left, and the slot.
+    pub fn begin_moving(&mut self, key: &str) -> (usize, i64) {
+        let owner = self.owner(key);
+        let pair = [owner, (owner + 1) % self.nodes.len()];
+        let [from, to] = self.nodes.get_disjoint_mut(pair).unwrap();
+        let slot = from.run(format!("CLUSTER KEYSLOT {key}")).int();
+        to.ok(format!("CLUSTER SETSLOT {slot} IMPORTING {}", from.run("CLUSTER MYID")));
+        from.ok(format!("CLUSTER SETSLOT {slot} MIGRATING {}", to.run("CLUSTER MYID")));
+        for key in from.run(format!("CLUSTER GETKEYSINSLOT {slot} 1000")).list() {
+            from.ok(format!("MIGRATE 127.0.0.1 {} {key} 0 60000", to.port));
+        }
+        (owner, slot)
+    }
+
     pub fn ports(&self) -> Vec<u16> {
         self.nodes.iter().map(|node| node.port).collect()
     }

@@ -159,6 +159,11 @@ impl Setup {
     }
 }
 
+fn signal(name: &str, pids: &str) {
+    let mut shell = process::Command::new("sh");
+    shell.arg("-c").arg(format!("kill -{name} {pids}")).stderr(Stdio::null()).status().unwrap();
+}
+
 fn read_log(directory: &Path) -> String {
     let read = |name| fs::read(directory.join(name)).unwrap_or_default();
     String::from_utf8_lossy(&[read("log"), read("stderr")].concat()).into()
@@ -232,22 +237,18 @@ impl Server {
         });
     }
 
+    /// Sends it a signal, such as `STOP` or `CONT`.
+    pub fn signal(&self, name: &str) {
+        signal(name, &self.pid().to_string());
+    }
+
     /// As a power cut would: SIGKILL, for its forked child too.
     pub fn kill(&mut self) {
         if self.process.try_wait().unwrap().is_some() {
             return;
         }
-        let signal = |signal: &str, pids: &str| {
-            let mut shell = process::Command::new("sh");
-            shell
-                .arg("-c")
-                .arg(format!("kill -{signal} {pids}"))
-                .stderr(Stdio::null())
-                .status()
-                .unwrap();
-        };
         let pid = self.pid();
-        signal("STOP", &pid.to_string());
+        self.signal("STOP");
         let children =
             fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap_or_default();
         signal("KILL", &format!("{pid} {children}"));

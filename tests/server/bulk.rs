@@ -83,3 +83,34 @@ fn redis_cli_loads_a_file_as_windows_saves_it() {
     assert_eq!(cli.wait_with_output().unwrap().stdout, b"3\n");
     assert_eq!(server.run("BF.MEXISTS urls /a /café /c"), "[1 1 1]");
 }
+
+#[test]
+fn nocreate_needs_the_key_and_lengths_take_any_bytes() {
+    let (mut server, mut replica) = (Server::start(), Server::start());
+    replica.follow(&mut server);
+    let with = |head: &str, data: &[u8]| Command::new(head).arg(data);
+    let data = b"\x03\0\0\0a\n\xff\0\0\0\0\x01\0\0\0c";
+    for head in ["BF.BULKADD k NOCREATE LENGTHS", "BF.BULKEXISTS k NOCREATE LENGTHS"] {
+        server.run(with(head, data)).fails_with("not found");
+        server.run(with(head, b"")).fails_with("not found");
+    }
+    server.run(with("BF.BULKADD k LENGTHS", &data[..15])).fails_with("offset 11 is cut short");
+    assert_eq!(server.run("DBSIZE"), "0");
+
+    for layout in ["native", "redisbloom"] {
+        server.pipeline([
+            "DEL k".into(),
+            format!("BF.RESERVE k 0.000001 2 NONSCALING LAYOUT {layout}"),
+        ]);
+        server
+            .run(with("BF.BULKADD k NOCREATE LENGTHS", data))
+            .fails_with("the first 2 items went in");
+        assert_eq!(
+            server.run(with("BF.BULKEXISTS k NOCREATE LENGTHS BITMAP", data)).bytes(),
+            [0b1100_0000]
+        );
+        assert_eq!(server.run(with("BF.MEXISTS k", b"a\n\xff").arg("")), "[1 1]");
+        replica.catch_up(&mut server);
+        assert_eq!(replica.digest(), server.digest());
+    }
+}
