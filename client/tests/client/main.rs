@@ -1,7 +1,12 @@
 //! The client against real servers, a behaviour to a file.
 
+mod cluster;
+mod confirmed;
 mod connections;
+mod forks;
+mod lag;
 mod lookups;
+mod mirrors;
 mod shards;
 mod transfers;
 
