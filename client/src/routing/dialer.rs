@@ -1,16 +1,14 @@
 //! From a URL to a connection that is logged in.
 
-use std::fmt;
+use std::io;
 use std::time::Duration;
 
-use redis::io::tcp::TcpSettings;
-use redis::{
-    ClientTlsConfig, Connection, ConnectionAddr, ConnectionInfo, ErrorKind, IntoConnectionInfo,
-    ProtocolVersion, RedisError, TlsCertificates,
-};
-use rustls::crypto::{CryptoProvider, ring};
+use redis::{ConnectionAddr, ConnectionInfo, IntoConnectionInfo, RedisError, cmd};
 
-use crate::error::{Error, Result};
+use super::connection::Connection;
+use super::socket::{Socket, Stream};
+use super::tls::{Identity, Tls};
+use crate::error::{Error, Result, checked};
 
 /// What a URL does not say. Start from the default, and change what differs.
 #[derive(Clone, Debug)]
@@ -30,25 +28,11 @@ impl Default for ConnectOptions {
     }
 }
 
-/// What a client shows to a TLS server.
-#[derive(Clone)]
-pub struct Identity {
-    /// The client's certificate, in PEM.
-    pub certificate: Vec<u8>,
-    /// Its private key, in PEM.
-    pub key: Vec<u8>,
-}
-
-impl fmt::Debug for Identity {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_struct("Identity").finish_non_exhaustive()
-    }
-}
-
 /// One server's address, with the login and the time-out.
 #[derive(Clone)]
 pub struct Dialer {
     info: ConnectionInfo,
+    tls: Option<Tls>,
     pub timeout: Duration,
 }
 
@@ -58,11 +42,20 @@ impl Dialer {
             return Err(Error::Invalid("the time-out must be above zero".into()));
         }
         let info = parse_url(url)?;
-        let login = info.redis_settings().clone();
-        let info = info
-            .set_redis_settings(login.set_protocol(ProtocolVersion::RESP2).set_skip_set_lib_name())
-            .set_tcp_settings(TcpSettings::default().set_nodelay(true));
-        Ok(Self { info: with_certificates(info, options)?, timeout: options.timeout })
+        let ConnectOptions { timeout, authorities, identity } = options;
+        let tls = match info.addr() {
+            ConnectionAddr::TcpTls { insecure: true, .. } => {
+                return Err(Error::Invalid(
+                    "TLS always checks the server; name its authority instead".into(),
+                ));
+            }
+            ConnectionAddr::TcpTls { .. } => {
+                Some(Tls::new(authorities.as_deref(), identity.as_ref())?)
+            }
+            _ if authorities.is_none() && identity.is_none() => None,
+            _ => return Err(Error::Invalid("certificates need a rediss:// URL".into())),
+        };
+        Ok(Self { info, tls, timeout: *timeout })
     }
 
     /// The same for another node of the cluster. An empty host stands for this node's.
@@ -76,7 +69,7 @@ impl Dialer {
             }
             _ => address = ConnectionAddr::Tcp(or_own("localhost"), port),
         }
-        Self { info: self.info.clone().set_addr(address), timeout: self.timeout }
+        Self { info: self.info.clone().set_addr(address), ..self.clone() }
     }
 
     pub fn address(&self) -> String {
@@ -84,22 +77,45 @@ impl Dialer {
     }
 
     pub fn connect(&self) -> Result<Connection> {
-        let connect = || {
-            let client = redis::Client::open(self.info.clone())?;
-            let connection = client.get_connection_with_timeout(self.timeout)?;
-            connection.set_read_timeout(Some(self.timeout))?;
-            connection.set_write_timeout(Some(self.timeout))?;
-            Ok(connection)
-        };
-        connect().map_err(|error| self.failure(&error))
+        let mut connection =
+            Connection::new(self.open().map_err(|error| self.failure(&error.into()))?);
+        let mut ask =
+            |command: &_| checked(connection.ask(command).map_err(|error| self.failure(&error))?);
+        let login = self.info.redis_settings();
+        if login.username().is_some() || login.password().is_some() {
+            let password = login.password().unwrap_or_default();
+            // The server's own words might repeat the password.
+            ask(cmd("AUTH").arg(login.username()).arg(password)).map_err(|error| match error {
+                Error::Server(message) if !message.starts_with("ERR max number") => {
+                    Error::Login(self.address())
+                }
+                other => other,
+            })?;
+        }
+        if login.db() != 0 {
+            ask(cmd("SELECT").arg(login.db()))?;
+        }
+        Ok(connection)
+    }
+
+    fn open(&self) -> io::Result<Box<dyn Stream>> {
+        match self.info.addr() {
+            ConnectionAddr::Tcp(host, port) | ConnectionAddr::TcpTls { host, port, .. } => {
+                let socket = Socket::tcp(host, *port, self.timeout)?;
+                match &self.tls {
+                    Some(tls) => tls.wrap(host, socket),
+                    None => Ok(Box::new(socket)),
+                }
+            }
+            ConnectionAddr::Unix(path) => Ok(Box::new(Socket::unix(path, self.timeout)?)),
+            _ => Err(io::ErrorKind::Unsupported.into()),
+        }
     }
 
     pub fn failure(&self, error: &RedisError) -> Error {
-        match error.kind() {
-            _ if error.is_timeout() => Error::Timeout(self.address()),
-            // The server's own words might repeat the password.
-            ErrorKind::AuthenticationFailed => Error::Login(self.address()),
-            _ => Error::Connection { address: self.address(), reason: error.to_string() },
+        match error.is_timeout() {
+            true => Error::Timeout(self.address()),
+            false => Error::Connection { address: self.address(), reason: error.to_string() },
         }
     }
 }
@@ -119,31 +135,4 @@ fn parse_url(url: &str) -> Result<ConnectionInfo> {
         return Err(invalid());
     }
     parsed.into_connection_info().map_err(|_| invalid())
-}
-
-fn with_certificates(info: ConnectionInfo, options: &ConnectOptions) -> Result<ConnectionInfo> {
-    let has_certificates = options.authorities.is_some() || options.identity.is_some();
-    if !matches!(info.addr(), ConnectionAddr::TcpTls { .. }) {
-        return match has_certificates {
-            true => Err(Error::Invalid("certificates need a rediss:// URL".into())),
-            false => Ok(info),
-        };
-    }
-    // Without a default, rustls panics in a program that is built with a second provider.
-    // Ring is deprecated for lacking post-quantum key exchange, but builds without CMake. A program
-    // that wants another provider installs it first.
-    #[allow(deprecated)]
-    if CryptoProvider::get_default().is_none() {
-        _ = ring::default_provider().install_default();
-    }
-    if !has_certificates {
-        return Ok(info);
-    }
-    let client_tls = options.identity.clone().map(|Identity { certificate, key }| {
-        ClientTlsConfig { client_cert: certificate, client_key: key }
-    });
-    let certificates = TlsCertificates { client_tls, root_cert: options.authorities.clone() };
-    let client = redis::Client::build_with_tls(info, certificates)
-        .map_err(|_| Error::Invalid("a certificate or its key is not valid PEM".into()))?;
-    Ok(client.get_connection_info().clone())
 }

@@ -4,8 +4,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redis::{Cmd, Connection, RedisError, Value};
+use redis::{Cmd, RedisError, Value};
 
+use super::connection::Connection;
 use super::dialer::Dialer;
 use crate::error::{Error, Result, checked};
 
@@ -61,9 +62,7 @@ impl Node {
     /// One attempt, with no redirection.
     pub fn ask(&self, command: &Cmd) -> Result<Value> {
         let mut connection = self.take_connection()?;
-        let sent = connection.send_packed_command(&command.get_packed_command());
-        let reply = sent.and_then(|()| connection.recv_response());
-        let reply = reply.map_err(|error| self.failure(&error))?;
+        let reply = connection.ask(command).map_err(|error| self.failure(&error))?;
         self.give_back(connection);
         checked(reply)
     }

@@ -1,7 +1,8 @@
 //! A command that is ready to be sent.
 
-use redis::{Cmd, Connection, RedisResult, Value, cmd};
+use redis::{Cmd, RedisResult, Value, cmd};
 
+use super::connection::Connection;
 use super::slots::slot_of;
 
 pub struct Request {
@@ -35,9 +36,9 @@ impl Request {
 
     /// Reads its replies, and gives the first error among them, or else the last.
     pub(super) fn receive(&self, connection: &mut Connection) -> RedisResult<Value> {
-        let mut kept = connection.recv_response()?;
+        let mut kept = connection.receive()?;
         for _ in 1..self.replies {
-            let next = connection.recv_response()?;
+            let next = connection.receive()?;
             if !matches!(kept, Value::ServerError(_)) {
                 kept = next;
             }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use redis::{Cmd, Connection, Value, cmd};
+use redis::{Cmd, Value, cmd};
 
+use super::connection::Connection;
 use super::dialer::{ConnectOptions, Dialer};
 use super::node::Node;
 use super::request::Request;
@@ -229,14 +230,14 @@ fn send_group(requests: &[Request], group: &[Attempt]) -> (Result<Connection>, b
         }
         bytes.extend_from_slice(&requests[attempt.index].bytes);
     }
-    let sent = connection.send_packed_command(&bytes);
+    let sent = connection.send(&bytes);
     (sent.map(|()| connection).map_err(|error| node.failure(&error)), true)
 }
 
 /// A failure replaces the connection, whose later replies could be taken for another request's.
 fn receive(request: &Request, attempt: &Attempt, link: &mut Result<Connection>) -> Result<Value> {
     let connection = link.as_mut().map_err(|error| error.clone())?;
-    let asked = if attempt.is_asking { connection.recv_response().map(drop) } else { Ok(()) };
+    let asked = if attempt.is_asking { connection.receive().map(drop) } else { Ok(()) };
     match asked.and_then(|()| request.receive(connection)) {
         Ok(reply) => checked(reply),
         Err(error) => {

@@ -8,6 +8,7 @@ mod lag;
 mod lookups;
 mod mirrors;
 mod shards;
+mod signals;
 mod transfers;
 
 use std::time::Duration;
