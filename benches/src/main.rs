@@ -49,8 +49,12 @@ const BY_DEFAULT: &[Group] = &[
     ("inputs", inputs::run),
     ("replicated", inputs::replicated),
 ];
-const ON_REQUEST: &[Group] =
-    &[("servers", inputs::brief), ("clients", clients::run), ("kernel", kernel::run)];
+const ON_REQUEST: &[Group] = &[
+    ("servers", inputs::brief),
+    ("clients", clients::run),
+    ("mirrors", mirrors::run),
+    ("kernel", kernel::run),
+];
 
 fn write_files(run: &Run) {
     let (rows, options) = (run.rows.borrow(), &run.options);

@@ -10,6 +10,7 @@ mod filters;
 pub mod inputs;
 pub mod keys;
 pub mod maintenance;
+pub mod mirrors;
 pub mod remaining;
 mod snapshots;
 pub mod t_digest;
