@@ -2,8 +2,28 @@
 
 use super::native::Native;
 use super::native_placement::NativePlacement;
+use crate::cuckoo::geometry::HashedItem;
 use crate::cuckoo::sizing::room;
+use crate::cuckoo::table::Table;
 use crate::cuckoo::tables::Tables;
+use crate::kernel::vector::dispatch;
+
+/// Puts an item in the newest of the tables that takes it.
+#[inline(always)]
+fn rehouse(
+    tables: &mut [Table],
+    hashed: HashedItem,
+    placement: NativePlacement,
+    steps: u16,
+) -> bool {
+    for table in tables.iter_mut().rev() {
+        let probe = table.geometry.probe::<NativePlacement>(hashed);
+        if room(table) > 0 && placement.place(table, probe, steps) {
+            return true;
+        }
+    }
+    false
+}
 
 impl Tables<Native> {
     pub fn compact(&mut self) {
@@ -12,13 +32,16 @@ impl Tables<Native> {
             && !older.is_empty()
             && newest.used <= older.iter().map(room).sum()
         {
-            let rehouse = |hashed| {
-                let mut open = older.iter_mut().rev().filter(|table| room(table) > 0);
-                open.any(|table| {
-                    placement.place(table, table.geometry.probe::<NativePlacement>(hashed), steps)
-                })
-            };
-            newest.used = newest.slots_mut().drain(placement, rehouse);
+            newest.used = dispatch(
+                #[inline(always)]
+                || {
+                    newest.slots_mut().drain(
+                        placement,
+                        #[inline(always)]
+                        |hashed| rehouse(older, hashed, placement, steps),
+                    )
+                },
+            );
             if newest.used > 0 {
                 break;
             }
