@@ -197,10 +197,13 @@ fn repeats_do_not_blow_up_redisblooms_layout() {
         insert(&mut filter, &items.collect::<Vec<_>>(), false);
         assert!(filter.memory() < 10_000 + 800 * filter.info().items as usize, "{distinct}");
     }
-    let mut large = RawCuckoo::new(CuckooOptions::new(Layout::RedisBloom, 1 << 20), FREE).unwrap();
-    let ordinary = counters(0..200_000).into_iter().zip((1..=3).cycle());
-    let ordinary: Vec<_> = ordinary.flat_map(|(item, copies)| vec![item; copies]).collect();
-    assert!(!insert(&mut large, &ordinary, false).contains(&Outcome::Refused));
+    for (capacity, most_copies) in [(1 << 20, 3), (1 << 22, 3), (1 << 24, 3), (1 << 22, 4)] {
+        let options = CuckooOptions::new(Layout::RedisBloom, capacity);
+        let mut large = RawCuckoo::new(options, FREE).unwrap();
+        let ordinary = counters(0..200_000).into_iter().zip((1..=most_copies).cycle());
+        let ordinary: Vec<_> = ordinary.flat_map(|(item, copies)| vec![item; copies]).collect();
+        assert!(!insert(&mut large, &ordinary, false).contains(&Outcome::Refused), "{capacity}");
+    }
 
     let mut replica = RawCuckoo::new(params, FREE).unwrap();
     let adding =

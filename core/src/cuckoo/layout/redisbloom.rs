@@ -19,6 +19,8 @@ use crate::{Error, Result};
 const WIDTH: u8 = 8;
 /// A filter of up to this many slots grows however empty it is, as it would in RedisBloom.
 const SMALL: u64 = 4096;
+/// Where items come a few times each, chance collisions call for up to this many tables.
+const FEW_TABLES: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(in crate::cuckoo) struct RedisBloom;
@@ -159,6 +161,10 @@ impl Tables<RedisBloom> {
     /// Copies of one item can fill its buckets in every table, so a few adds could take any amount
     /// of memory. Other collisions get more leeway, since ordinary data has them now and then.
     fn is_too_empty(&self, hashed: HashedItem) -> bool {
+        // By the birthday bound, chance collisions start after about the square root of the slots.
+        if self.tables.len() < FEW_TABLES && self.items > self.slot_count().isqrt() {
+            return false;
+        }
         let newest = self.tables[self.tables.len() - 1].slots();
         let copies = newest.copies(newest.probe::<RedisBloom>(hashed));
         let slots_an_item = if copies == 2 * u32::from(newest.bucket_size) { 16 } else { 256 };
@@ -172,8 +178,11 @@ impl Tables<RedisBloom> {
             let left = dispatch(
                 #[inline(always)]
                 || {
-                    let rehouse = |hashed| older.iter_mut().any(|table| try_place(table, hashed));
-                    newer[0].slots_mut().drain(RedisBloom, rehouse)
+                    newer[0].slots_mut().drain(
+                        RedisBloom,
+                        #[inline(always)]
+                        |hashed| older.iter_mut().any(|table| try_place(table, hashed)),
+                    )
                 },
             );
             if left == 0 && position + 1 == self.tables.len() {
