@@ -149,7 +149,12 @@ pub(super) fn find_one<S: Shape>(sub_filters: &[SubFilter<S>], hash: Hash) -> bo
     if sub_filters.len() > 1 {
         prefetch(sub_filters, hash);
     }
-    for sub_filter in sub_filters.iter().rev() {
+    for (position, sub_filter) in sub_filters.iter().enumerate().rev() {
+        if let Some(later) = position.checked_sub(AHEAD).map(|later| &sub_filters[later])
+            && !batch::is_cached(later.bits.len(), sub_filters.len())
+        {
+            later.prober().prefetch(hash, 0..S::Probe::EAGER_ROUNDS);
+        }
         if sub_filter.prober().passes_from(hash, 0) {
             return true;
         }
