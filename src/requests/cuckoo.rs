@@ -11,6 +11,7 @@ use ironbloom_core::limits::{MAX_CAPACITY, MAX_EXPANSION};
 use super::argument::{Argument, within};
 use super::dialect;
 use super::layout::{self, LAYOUT};
+use super::lifetime::{self, Expiring};
 use super::options::{NOCREATE, Options, Rule, Unknown, Value, set, turn_on};
 use super::replicated::{CommandWriter, Creation};
 use super::sender::Sender;
@@ -38,7 +39,14 @@ pub struct CuckooRequest<'a> {
     options: CuckooOptions,
     named_layout: Option<Layout>,
     sender: &'a dyn Sender,
+    pub ttl_seconds: Option<u64>,
     pub nocreate: bool,
+}
+
+impl Expiring for CuckooRequest<'_> {
+    fn expire_after(&mut self, seconds: u64) {
+        self.ttl_seconds = Some(seconds);
+    }
 }
 
 impl<'a> CuckooRequest<'a> {
@@ -57,6 +65,7 @@ impl<'a> CuckooRequest<'a> {
             Rule::new(LAYOUT, |request, value| {
                 set(&mut request.named_layout, layout::parse(value)?)
             }),
+            lifetime::ex(),
         ]],
         unknown: Unknown::Quoted,
     };
@@ -76,7 +85,13 @@ impl<'a> CuckooRequest<'a> {
     /// A request that asks for nothing, as `CF.ADD` does.
     #[inline]
     pub fn new(defaults: CuckooOptions, sender: &'a dyn Sender) -> Self {
-        let mut request = Self { options: defaults, named_layout: None, sender, nocreate: false };
+        let mut request = Self {
+            options: defaults,
+            named_layout: None,
+            sender,
+            ttl_seconds: None,
+            nocreate: false,
+        };
         request.options.capacity = defaults.capacity.max(request.least_capacity());
         request
     }
@@ -135,17 +150,21 @@ fn error_rate(value: Value) -> Result<f64> {
     Ok(rate.ok_or_else(|| format!("ERR ERROR must be at least {MIN_ERROR:e} and below 1"))?)
 }
 
-pub struct CuckooCreation(CuckooOptions);
+pub struct CuckooCreation {
+    options: CuckooOptions,
+    pub ttl_seconds: Option<u64>,
+}
 
 impl CuckooCreation {
     /// `built` tells what the layout chose where `options` left it free.
     pub fn new(options: CuckooOptions, built: &CuckooInfo) -> Self {
-        Self(CuckooOptions {
+        let options = CuckooOptions {
             bucket_size: Some(built.bucket_size),
             max_iterations: Some(built.max_iterations),
             expansion: Some(built.expansion),
             ..options
-        })
+        };
+        Self { options, ttl_seconds: None }
     }
 }
 
@@ -153,13 +172,17 @@ impl Creation for CuckooCreation {
     const COMMAND: &'static CStr = c"CF.RESERVE";
 
     fn write(&self, command: &mut impl CommandWriter) {
-        let Self(options) = self;
+        let options = &self.options;
         command.word(options.capacity);
         command.option(BUCKETSIZE, options.bucket_size);
         command.option(MAXITERATIONS, options.max_iterations);
         command.option(EXPANSION, options.expansion);
         command.option(ERROR, options.error);
         command.option(LAYOUT, dialect::replicated_layout(options.layout));
+    }
+
+    fn ttl_seconds(&self) -> Option<u64> {
+        self.ttl_seconds
     }
 }
 
@@ -179,7 +202,9 @@ mod tests {
     #[test]
     fn a_creation_is_written_as_it_is_read() {
         let text = "100 BUCKETSIZE 4 MAXITERATIONS 9 EXPANSION 0 ERROR 0.001 LAYOUT native";
-        assert_eq!(written(&CuckooCreation(reserve(text, Primary).unwrap())), words(text));
+        let creation =
+            CuckooCreation { options: reserve(text, Primary).unwrap(), ttl_seconds: None };
+        assert_eq!(written(&creation), words(text));
     }
 
     #[test]

@@ -15,7 +15,8 @@ pub fn reserve(Call { key, args, mut keys, reply, server }: Call) -> Result {
     if !entry.is_vacant() {
         return Err(EXISTS.into());
     }
-    let (filter, creation) = build(Some(&request), server)?;
+    let (filter, mut creation) = build(Some(&request), server)?;
+    creation.ttl_seconds = request.ttl_seconds;
     OpenValue::create(entry, filter, &creation, server).commit_creation();
     reply.ok()
 }
