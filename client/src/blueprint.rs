@@ -54,6 +54,7 @@ impl<'a> Blueprint<'a> {
         command
             .arg(("LAYOUT", options.layout.name()))
             .arg(options.window_seconds.map(|seconds| ("WINDOW", seconds)))
+            .arg(options.norenew.then_some("NORENEW"))
             .arg(options.seed.map(|seed| ("SEED", seed)))
             .arg(options.tightening.map(|ratio| ("TIGHTENING", ratio)));
         Ok(command)

@@ -27,6 +27,7 @@ const CAPACITY: Param = Param::integer("capacity").option("CAPACITY");
 const ERROR: Param = Param::double("error").option("ERROR");
 const EXPANSION: Param = Param::integer("expansion").option("EXPANSION");
 const NONSCALING: Param = Param::flag("NONSCALING").optional();
+const NORENEW: Param = Param::flag("NORENEW").optional();
 const SEED: Param = Param::string("seed").option("SEED");
 const TIGHTENING: Param = Param::double("ratio").option("TIGHTENING");
 const VALIDATESCALETO: Param = Param::integer("items").option("VALIDATESCALETO");
@@ -56,6 +57,7 @@ pub struct BloomRequest<'a> {
     nonscaling: bool,
     layout: Option<Layout>,
     window_seconds: Option<u32>,
+    norenew: bool,
     ttl_seconds: Option<u64>,
     seed: Option<&'a [u8]>,
     tightening: Option<f64>,
@@ -77,6 +79,7 @@ impl<'a> BloomRequest<'a> {
         Rule::new(WINDOW, |request, value| {
             set(&mut request.window_seconds, lifetime::window_seconds(value)?)
         }),
+        Rule::new(NORENEW, |request, _| turn_on(&mut request.norenew)),
         lifetime::ex(),
         Rule::<Self>::new(SEED, |request, value| set(&mut request.seed, seed(value)?)).secret(),
         Rule::new(TIGHTENING, |request, value| {
@@ -161,6 +164,7 @@ impl<'a> BloomRequest<'a> {
             expansion: self.expansion.unwrap_or(expansion),
             nonscaling: self.nonscaling,
             window_seconds: self.window_seconds,
+            norenew: self.norenew,
             seed: self.seed,
             tightening: self.tightening,
         };
@@ -211,6 +215,9 @@ impl BloomCreation<'_> {
             command.word(SEED.keyword).bytes(seed);
         }
         command.option(WINDOW, options.window_seconds);
+        if options.norenew {
+            command.word(NORENEW.keyword);
+        }
         command.option(TIGHTENING, options.tightening);
         command.option(LAYOUT, dialect::replicated_layout(options.layout));
     }

@@ -26,6 +26,8 @@ pub struct BloomOptions<'a> {
     pub nonscaling: bool,
     /// Find an item for this long after its latest add, and forget it by 4/3 of that.
     pub window_seconds: Option<u32>,
+    /// In a window, do not add an item again while it is found, so that it does come to expire.
+    pub norenew: bool,
     /// A secret to hash with, for items that an adversary picks. It is saved with the filter.
     pub seed: Option<&'a [u8]>,
     /// Each sub-filter's part of the last one's error.
@@ -42,6 +44,7 @@ impl BloomOptions<'_> {
             expansion: 2,
             nonscaling: false,
             window_seconds: None,
+            norenew: false,
             seed: None,
             tightening: None,
         }
@@ -57,6 +60,9 @@ impl BloomOptions<'_> {
         check("the expansion", self.expansion, EXPANSIONS)?;
         self.tightening.map_or(Ok(()), |ratio| check_ratio("the tightening ratio", ratio))?;
         self.window_seconds.map_or(Ok(()), |seconds| check("the window", seconds, WINDOWS))?;
+        if self.norenew && self.window_seconds.is_none() {
+            return Err(Error::invalid("NORENEW needs a WINDOW"));
+        }
         let has_native_options =
             self.window_seconds.is_some() || self.seed.is_some() || self.tightening.is_some();
         match self.layout {

@@ -116,6 +116,13 @@ impl RawBloom {
         }
     }
 
+    /// Whether a copy must be given an item that was just added. A window that does not renew has
+    /// passed over those that only an older generation has.
+    #[inline]
+    pub fn has_taken(&self, hash: Hash) -> bool {
+        !matches!(&self.0, Kind::Window(window) if !window.renews && !window.newest_has(hash))
+    }
+
     /// Adds items that the original of this copy has taken. Where the copy is full and may not
     /// grow, they go in beyond its capacity, since refusing one would lose it.
     pub fn add_hashed(&mut self, hashes: &[Hash], budget: &dyn Budget) {
@@ -146,6 +153,11 @@ impl RawBloom {
     #[inline]
     pub fn window_seconds(&self) -> Option<u32> {
         if let Kind::Window(window) = &self.0 { Some(window.generations.seconds()) } else { None }
+    }
+
+    /// Whether adding an item that its window has makes it last longer. Nothing without a window.
+    pub fn renews(&self) -> Option<bool> {
+        if let Kind::Window(window) = &self.0 { Some(window.renews) } else { None }
     }
 
     #[inline]

@@ -7,13 +7,16 @@
 use super::chain::{BOXED, BloomLayout, Chain, Progress, SubFilterInfo};
 use super::layout::native::Native;
 use super::options::{BloomOptions, MIN_NATIVE_ERROR};
-use super::search::find;
+use super::search::{find, find_one};
 use super::sizing::any_errs;
 use crate::Result;
+use crate::kernel::batch::BLOCK;
+use crate::kernel::hash::Hash;
 use crate::kernel::selection::Selection;
 use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
 use crate::memory::{ArraySource, Budget, Defragmenter, Replacing, allocated_size};
+use crate::plain::Block;
 use crate::window::Generations;
 
 const SLICES: u8 = 3;
@@ -47,6 +50,8 @@ pub(super) struct Window {
     pub generation_error: f64,
     /// The distinct items expected in a window.
     pub capacity: u64,
+    /// Whether an item that an older generation has goes into the newest too.
+    pub renews: bool,
     pub generations: Generations<Slice>,
 }
 
@@ -55,12 +60,14 @@ impl Window {
         let error = options.error / GENERATIONS as f64;
         let layout = Native::new(&BloomOptions { error, ..*options });
         let mut window = Self::empty(error, seconds, options.capacity);
+        window.renews = !options.norenew;
         window.generations.push(Slice::new(layout, options.capacity, arrays)?, 0)?;
         Ok(window)
     }
 
     pub fn empty(generation_error: f64, seconds: u32, capacity: u64) -> Self {
-        Self { generation_error, capacity, generations: Generations::empty(seconds, SLICES) }
+        let generations = Generations::empty(seconds, SLICES);
+        Self { generation_error, capacity, renews: true, generations }
     }
 
     fn chains(&self) -> impl Iterator<Item = &Chain<Native>> {
@@ -70,6 +77,10 @@ impl Window {
     #[inline]
     fn newest(&self) -> &Chain<Native> {
         &self.generations.newest().contents.chain
+    }
+
+    pub fn newest_has(&self, hash: Hash) -> bool {
+        dispatch(|| find_one(&self.newest().sub_filters, hash))
     }
 
     pub fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
@@ -109,6 +120,9 @@ impl Window {
     /// Every item goes into the newest generation. It is new if no other has it either.
     pub fn add(&mut self, block: &[&[u8]], new: &mut [bool], budget: &dyn Budget) -> Progress {
         let beside = BOXED + self.memory() - self.newest().memory();
+        if !self.renews {
+            return self.add_unseen(block, new, budget, beside);
+        }
         dispatch(
             #[inline(always)]
             || {
@@ -126,6 +140,37 @@ impl Window {
                 }
                 unseen.write_to(new);
                 progress
+            },
+        )
+    }
+
+    /// Only the items that no older generation has go into the newest.
+    fn add_unseen(
+        &mut self,
+        block: &[&[u8]],
+        new: &mut [bool],
+        budget: &dyn Budget,
+        beside: usize,
+    ) -> Progress {
+        dispatch(
+            #[inline(always)]
+            || {
+                let (newest, older) = self.generations.for_adding();
+                let hashes = &mut newest.chain.hashed(block);
+                let mut unseen = Selection::first(block.len());
+                for slice in older {
+                    unseen = unseen - find(&slice.chain.sub_filters, hashes, unseen);
+                }
+                unseen.write_to(new);
+                let positions: Block<usize> = (0..block.len()).filter(|&item| new[item]).collect();
+                for (packed, &item) in positions.iter().enumerate() {
+                    hashes[packed] = hashes[item];
+                }
+                let answers = &mut [false; BLOCK][..positions.len()];
+                let progress = newest.chain.add_hashes(hashes, answers, budget, beside);
+                positions.iter().zip(answers).for_each(|(&item, is_new)| new[item] = *is_new);
+                let taken = positions.get(progress.taken).copied().unwrap_or(block.len());
+                Progress { taken, ..progress }
             },
         )
     }

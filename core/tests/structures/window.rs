@@ -178,3 +178,25 @@ fn a_window_at_its_memory_limit_keeps_rotating() {
         add(&mut filter, &counters(step..step + 1));
     }
 }
+
+#[test]
+fn without_renewal_an_item_that_keeps_coming_is_new_again() {
+    let usual = BloomOptions::new(400, 1e-9);
+    let options = BloomOptions { window_seconds: Some(10), norenew: true, ..usual };
+    let (mut filter, mut random) =
+        (RawBloom::new(options, FREE).unwrap(), fastrand::Rng::with_seed(2));
+    let (items, mut was_new_at) = (counters(0..300), HashMap::new());
+    for now in (START..START + 5 * WINDOW).step_by(250) {
+        let batch: Vec<_> = (0..200).map(|_| random.choice(&items).unwrap().clone()).collect();
+        for (item, is_new) in batch.iter().zip(add_at(&mut filter, &batch, now)) {
+            let age = was_new_at.get(item).map_or(u64::MAX, |then| now - then);
+            assert!(if is_new { age > WINDOW } else { age < LIFETIME }, "{is_new} at {age}");
+            // A copy is given only what is in the newest generation.
+            assert_eq!(filter.has_taken(filter.hash(item)), is_new || age <= (now - START) % 3500);
+            if is_new {
+                was_new_at.insert(item.clone(), now);
+            }
+        }
+        filter = reloaded(&filter);
+    }
+}

@@ -74,6 +74,11 @@ const FIELDS: &[Field] = &[
         write: |filter, _, reply| reply.optional(filter.window_seconds(), Reply::integer),
     },
     Field {
+        keyword: "NORENEW",
+        name: c"No renewal",
+        write: |filter, _, reply| reply.optional(filter.renews().map(|it| !it), Reply::boolean),
+    },
+    Field {
         keyword: "TIGHTENING",
         name: c"Tightening ratio",
         write: |filter, _, reply| reply.optional(filter.tightening(), Reply::double),

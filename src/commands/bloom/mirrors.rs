@@ -31,7 +31,9 @@ pub fn note_adds<'a>(
     added: &Added,
     server: Server,
 ) {
-    Identity::of(filter).log(&server, || taken.map(|item| Change::Add(filter.hash(item))));
+    Identity::of(filter).log(&server, || {
+        taken.map(|item| filter.hash(item)).filter(|&hash| filter.has_taken(hash)).map(Change::Add)
+    });
     if added.error.is_some() {
         Identity::of(filter).end_epoch();
     }

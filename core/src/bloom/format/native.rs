@@ -23,6 +23,7 @@ const HAS_KEY: u8 = 1;
 const HAS_TIGHTENING: u8 = 2;
 const HAS_WINDOW: u8 = 4;
 const IS_IRREGULAR: u8 = 8;
+const NORENEW: u8 = 16;
 
 record! {
     struct WindowRecord {
@@ -50,6 +51,7 @@ pub(super) fn chain_header(chain: &Chain<Native>) -> Vec<u8> {
 
 pub(super) fn window_header(window: &Window) -> Vec<u8> {
     let flags = HAS_WINDOW | if window.is_irregular() { IS_IRREGULAR } else { 0 };
+    let flags = flags | if window.renews { 0 } else { NORENEW };
     let layout = window.layout().with_error(window.generation_error);
     let mut header = write_layout(&layout, flags);
     header.record(WindowRecord {
@@ -96,7 +98,7 @@ fn write_chain(header: &mut Writer, chain: &Chain<Native>) {
 pub(super) fn decode(header: &[u8], arrays: &mut ArraySource) -> Result<RawBloom> {
     let mut header = MAGIC.reader(header)?;
     let flags = header.u8()?;
-    if flags & !(HAS_KEY | HAS_TIGHTENING | HAS_WINDOW | IS_IRREGULAR) != 0 {
+    if flags & !(HAS_KEY | HAS_TIGHTENING | HAS_WINDOW | IS_IRREGULAR | NORENEW) != 0 {
         return Err(Error::unsupported(format!("a Bloom filter with flags {flags}")));
     }
     let layout = read_layout(&mut header, flags)?;
@@ -151,6 +153,7 @@ fn read_window(
     ensure(CAPACITIES.contains(&capacity.get()), "the capacity is out of range")?;
     ensure(generations > 0, "a window has no generation")?;
     let mut window = Window::empty(layout.error, seconds.get(), capacity.get());
+    window.renews = flags & NORENEW == 0;
     for _ in 0..generations {
         let error = if is_irregular { header.f64()? } else { layout.error };
         ensure(error > 0.0 && error <= layout.error, "a generation's error is out of range")?;
