@@ -9,11 +9,14 @@ pub use crate::kernel::vector::VectorPath;
 pub use crate::memory::{ArraySource, Budget, Ceiling, Defragmenter, SystemMemory};
 pub use crate::persist::{Field, Fields, Format, Sink, Source, Value, chunks, file};
 pub use crate::plain::Plain;
+pub use crate::sketch::{Held, Sketch};
+pub use crate::window::Clock;
 
 /// The raw Bloom filter.
 pub mod bloom {
-    pub use crate::bloom::raw::{Added, Clock, RawBloom};
+    pub use crate::bloom::raw::{Added, RawBloom};
     pub use crate::kernel::hash::Hash;
+    pub use crate::window::Clock;
 }
 
 /// Many items in one string of bytes.
@@ -28,8 +31,8 @@ pub mod change_log {
 
 /// The raw count-min sketch.
 pub mod count_min {
-    pub use crate::count_min::merge::Weighted;
-    pub use crate::count_min::raw::{OnOverflow, Outcome, OverflowRule, RawCountMin};
+    pub use crate::count_min::counters::{OnOverflow, Outcome, OverflowRule};
+    pub use crate::count_min::raw::{RawCountMin, Weighted};
 }
 
 /// The raw cuckoo filter.
@@ -40,10 +43,12 @@ pub mod cuckoo {
 
 /// The raw t-digest.
 pub mod t_digest {
+    pub use crate::t_digest::digest::Digest;
     pub use crate::t_digest::raw::RawTDigest;
 }
 
 /// The raw Top-K sketch.
 pub mod top_k {
-    pub use crate::top_k::raw::{Expelled, RawTopK};
+    pub use crate::top_k::keeper::Expelled;
+    pub use crate::top_k::raw::RawTopK;
 }

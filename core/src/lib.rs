@@ -17,6 +17,7 @@ mod layout;
 mod memory;
 mod persist;
 mod plain;
+mod sketch;
 mod window;
 
 pub use bloom::Bloom;
@@ -26,3 +27,4 @@ pub use error::{Error, Result};
 pub use layout::Layout;
 pub use t_digest::TDigest;
 pub use top_k::TopK;
+pub use window::Window;

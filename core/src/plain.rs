@@ -1,11 +1,18 @@
 //! What the five plain types share.
 
+use std::time::SystemTime;
+
 use arrayvec::ArrayVec;
 
 use crate::kernel::batch::BLOCK;
 
 /// One block's worth of items, or of answers.
 pub(crate) type Block<T> = ArrayVec<T, BLOCK>;
+
+/// Milliseconds since 1970.
+pub(crate) fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
+}
 
 /// Holds items a block at a time, so that a stream of any length takes constant memory.
 pub(crate) fn in_blocks<T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = Block<T>> {
@@ -110,6 +117,36 @@ macro_rules! plain_type {
     };
 }
 pub(crate) use plain_type;
+
+/// Gives a plain sketch its window.
+macro_rules! plain_sketch {
+    ($plain:ident) => {
+        impl $plain {
+            /// Makes a new sketch answer for recent data only, by the system's clock.
+            ///
+            /// # Errors
+            ///
+            /// If the window is out of range, the sketch is in use, or the memory cannot be had.
+            pub fn with_window(self, window: $crate::Window) -> $crate::Result<Self> {
+                self.0.with_window(Some(window), &$crate::memory::SystemMemory).map(Self)
+            }
+
+            /// Its window, if it has one.
+            pub fn window(&self) -> Option<$crate::Window> {
+                self.0.window()
+            }
+
+            /// Precedes every write.
+            fn rotate(&mut self) -> $crate::Result<()> {
+                if self.0.window().is_some() {
+                    self.0.rotate($crate::plain::now(), &$crate::memory::SystemMemory)?;
+                }
+                Ok(())
+            }
+        }
+    };
+}
+pub(crate) use plain_sketch;
 
 /// A type that applications use, and the raw structure inside it.
 pub trait Plain: Send + Sync {

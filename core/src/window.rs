@@ -21,6 +21,7 @@ use std::ops::RangeInclusive;
 use bitvec::array::BitArray;
 
 use crate::error::ensure;
+use crate::limits::check;
 use crate::memory::{Defragmenter, allocated_size};
 use crate::{Error, Result};
 
@@ -33,9 +34,36 @@ const LATEST: u64 = 1 << 53;
 const EXPIRED: u64 = 0;
 
 /// A bit for each generation.
-type Liveness = BitArray<[u64; 4]>;
+pub type Liveness = BitArray<[u64; 4]>;
 
-pub(crate) struct Generation<T> {
+/// Milliseconds since 1970. Only a structure with a window reads it.
+pub type Clock<'a> = &'a dyn Fn() -> u64;
+
+/// How far back a sketch looks. It covers all of the last `seconds`, and at most one slice more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    /// Its length.
+    pub seconds: u32,
+    /// The steps in which it moves. Each takes the memory of a sketch without a window.
+    pub slices: u8,
+}
+
+impl Window {
+    /// The most slices that a window may have.
+    pub const MAX_SLICES: u8 = 100;
+
+    /// A window of ten slices.
+    pub fn new(seconds: u32) -> Self {
+        Self { seconds, slices: 10 }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        check("the window", self.seconds, WINDOWS)?;
+        check("the slices", self.slices, 1..=Self::MAX_SLICES)
+    }
+}
+
+pub struct Generation<T> {
     pub contents: T,
     /// In milliseconds since 1970.
     pub start: u64,
@@ -43,8 +71,15 @@ pub(crate) struct Generation<T> {
     pub serial: u64,
 }
 
+impl<T> Generation<T> {
+    #[inline]
+    fn is_current(&self, newest_serial: u64) -> bool {
+        self.start != EXPIRED || self.serial == newest_serial
+    }
+}
+
 /// Invariant: once built, it has one to `most` generations, in the order in which they began.
-pub(crate) struct Generations<T> {
+pub struct Generations<T> {
     seconds: u32,
     slices: u8,
     list: Vec<Generation<T>>,
@@ -67,6 +102,11 @@ impl<T> Generations<T> {
     #[inline]
     pub fn seconds(&self) -> u32 {
         self.seconds
+    }
+
+    #[inline]
+    pub fn window(&self) -> Window {
+        Window { seconds: self.seconds, slices: self.slices }
     }
 
     /// The most that are alive while the clock only goes forward.
@@ -92,7 +132,42 @@ impl<T> Generations<T> {
         &self.list
     }
 
-    pub fn contents_mut(&mut self) -> impl Iterator<Item = &mut T> {
+    pub fn contents(&self) -> impl Iterator<Item = &T> {
+        self.list.iter().map(|generation| &generation.contents)
+    }
+
+    /// Those that were alive at the last rotation, oldest first. The newest always is.
+    pub fn current(&self) -> impl DoubleEndedIterator<Item = &T> {
+        let newest = self.newest().serial;
+        let current = self.list.iter().filter(move |each| each.is_current(newest));
+        current.map(|generation| &generation.contents)
+    }
+
+    pub fn current_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut T> {
+        let newest = self.newest().serial;
+        let current = self.list.iter_mut().filter(move |each| each.is_current(newest));
+        current.map(|generation| &mut generation.contents)
+    }
+
+    /// If any of the current ones has expired by `now`, those that have not.
+    #[inline]
+    pub fn remaining(&self, now: u64) -> Option<Liveness> {
+        let (mut alive, newest, mut has_shrunk) = (self.liveness(now), self.newest().serial, false);
+        for (position, generation) in self.list.iter().enumerate() {
+            match generation.is_current(newest) {
+                true => has_shrunk |= !alive[position],
+                false => alive.set(position, false),
+            }
+        }
+        has_shrunk.then_some(alive)
+    }
+
+    /// Oldest first.
+    pub fn chosen(&self, which: Liveness) -> Vec<&T> {
+        which.iter_ones().map(|position| &self.list[position].contents).collect()
+    }
+
+    pub fn contents_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut T> {
         self.list.iter_mut().map(|generation| &mut generation.contents)
     }
 

@@ -12,13 +12,14 @@ use crate::common::samples::TIGHT;
 use crate::plain::Origin::{self, Client, Primary};
 use crate::plain::{Words, written};
 use crate::requests::argument::Argument;
-use crate::requests::bloom::{self, BloomDefaults, BloomRequest};
+use crate::requests::bloom::{BloomDefaults, BloomRequest};
 use crate::requests::bulk::BulkRequest;
 use crate::requests::chunks;
 use crate::requests::count_min::{self, CountMinCreation, CountMinMerge};
 use crate::requests::cuckoo::{CuckooCreation, CuckooRequest};
 use crate::requests::follow;
-use crate::requests::lifetime::{self, Rotation};
+use crate::requests::lifetime::{self, Rotation, WindowField};
+use crate::requests::sources;
 use crate::requests::t_digest::{self, MergeOptions, TDigestCreation};
 use crate::requests::top_k::{self, TopKRequest};
 
@@ -81,23 +82,27 @@ fn check_cuckoo(arguments: &Words, origin: Origin) {
 
 fn check_sketches(arguments: &Words, origin: Origin) {
     let creations = [
-        CountMinCreation::from_dimensions(arguments),
-        CountMinCreation::from_probability(arguments),
+        CountMinCreation::from_dimensions(arguments, &origin),
+        CountMinCreation::from_probability(arguments, &origin),
     ];
     // The core refuses a wider one, so it is never replicated.
     for creation in
         creations.into_iter().flatten().filter(|creation| creation.width <= i64::MAX as u64)
     {
-        let replayed = CountMinCreation::from_dimensions(&written(&creation)).unwrap();
+        let replayed = CountMinCreation::from_dimensions(&written(&creation), &Primary).unwrap();
         assert_eq!((replayed.width, replayed.depth), (creation.width, creation.depth));
+        assert_eq!(replayed.cell_size, creation.cell_size);
+        assert_eq!(replayed.lifetime.window(), creation.lifetime.window());
     }
     if let Ok(creation) = TopKRequest::new(arguments).and_then(|request| request.settle(&origin)) {
         let replayed = TopKRequest::new(&written(&creation)).unwrap().settle(&Primary).unwrap();
         assert_eq!(replayed.options, creation.options);
+        assert_eq!(replayed.lifetime.window(), creation.lifetime.window());
     }
     if let Ok(creation) = TDigestCreation::parse(arguments, &origin) {
         let replayed = TDigestCreation::parse(&written(&creation), &Primary).unwrap();
         assert_eq!(replayed.compression, creation.compression);
+        assert_eq!(replayed.lifetime.window(), creation.lifetime.window());
     }
     if let Ok((_, sources)) = MergeOptions::parse(arguments, &origin) {
         assert!(!sources.is_empty());
@@ -125,9 +130,10 @@ fn check_others(arguments: &Words) {
         assert!(0.0 <= low && low < high && high <= 1.0);
     }
     // These only must not panic.
-    let _ = bloom::merge_sources(arguments);
     let _ = BulkRequest::for_lookup(arguments);
     let _ = follow::cursor(arguments);
+    let _ = sources::without_options(arguments);
+    let _ = WindowField::parse(arguments);
     let _ = lifetime::likely_ttl_seconds(arguments);
     let _ = top_k::wants_counts(arguments);
     let _ = top_k::read_increments(arguments, &mut PerItem::new());
@@ -145,7 +151,7 @@ fn check_numbers(argument: &Vec<u8>) {
 
 pub fn seeds() -> Vec<Vec<u8>> {
     let seeds = [
-        "0.01 100 EXPANSION 4 WINDOW 60 EX 9 SEED s TIGHTENING 0.5 VALIDATESCALETO 9 LAYOUT native",
+        "0.01 100 EXPANSION 4 WINDOW 60 NORENEW EX 9 SEED s TIGHTENING 0.5 VALIDATESCALETO 9 LAYOUT native",
         "CAPACITY 50 ERROR 1e-3 NONSCALING NOCREATE LAYOUT redisbloom ITEMS a b",
         "cap 50 noc it a",
         "100 BUCKETSIZE 4 MAXITERATIONS 20 EXPANSION 2 ERROR 0.001 LAYOUT native",
@@ -156,7 +162,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         "5f0c 17",
         "2 a b WEIGHTS 1 -9223372036854775808",
         "1 a COMPRESSION 10 OVERRIDE",
-        "COMPRESSION 10",
+        "COMPRESSION 10 WINDOW 60 SLICES 4",
+        "10 8 CELL_SIZE 2 WINDOW 60 EX 9",
+        "10 WINDOW 60",
         "10 8 7 0.9",
         "0.01 0.05",
         "1800000000000 FREE",

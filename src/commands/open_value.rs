@@ -54,6 +54,17 @@ impl<'k, T: Stored, C: Creation> OpenValue<'k, T, C> {
         Self { entry, created: None, rotated: None }
     }
 
+    /// For a write to a key that must exist, which it brings up to the present. The write's
+    /// arguments are checked first, so that a bad one changes nothing.
+    #[inline(always)]
+    pub fn rotated(entry: Entry<'k, T>, server: Server) -> Result<Self>
+    where
+        T: Windowed,
+    {
+        let mut open = Self::existing(entry);
+        open.rotate(server).map(|()| open)
+    }
+
     /// Puts `value`, which was built from `creation`, in a vacant key.
     #[inline(always)]
     pub fn create(mut entry: Entry<'k, T>, value: T, creation: &'k C, server: Server) -> Self {

@@ -11,11 +11,13 @@ use super::borrowed::Ref;
 use super::events;
 use super::handle::Handle;
 use super::identity::Identity;
+use super::payload;
 use super::replicator::Replicator;
 use super::server::Server;
 use super::stored::{Stored, adopt, release, server_type};
 use crate::error::Result;
 use crate::requests::argument::Argument;
+use crate::requests::replicated::CommandWriter;
 
 /// Either class turns our events on: valkey-bloom's users subscribe to the generic one.
 const EVENT_CLASSES: c_int = raw::REDISMODULE_NOTIFY_MODULE | raw::REDISMODULE_NOTIFY_GENERIC;
@@ -193,6 +195,21 @@ impl<'k, T: Stored> Entry<'k, T> {
             true => self.commit(event, replicate),
             false => replicate(Replicator { ctx: self.ctx, key: self.name }),
         }
+    }
+
+    /// Ends a write that a replica could not repeat, by sending it the value itself.
+    #[cold]
+    pub fn commit_value(mut self, event: &CStr) {
+        let payload = payload::of(&*self.get().expect("the write left a value"));
+        let deadline = self.deadline();
+        self.commit(event, |replicator| {
+            replicator.send(c"RESTORE", |command| {
+                command.word(0_u8).bytes(&payload).word("REPLACE");
+            });
+            if let Some(deadline) = deadline {
+                replicator.deadline(deadline);
+            }
+        });
     }
 
     /// The write path: replicates the change, invalidates `WATCH` and client caches, and notifies.

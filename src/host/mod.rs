@@ -37,6 +37,7 @@ mod log;
 mod machine;
 mod merge_keys;
 mod mirror_log;
+mod payload;
 mod printf;
 mod registration;
 mod replicator;

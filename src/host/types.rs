@@ -31,10 +31,11 @@ pub struct Types(pub(super) Context);
 impl Types {
     pub fn register<T: Stored>(self) -> Result<(), String> {
         for (index, format) in T::FORMATS.iter().enumerate() {
+            let (loader, saver) = codec::<T>(index);
             let mut methods = RedisModuleTypeMethods {
                 version: METHODS_VERSION,
-                rdb_load: Some(loader::<T>(index)),
-                rdb_save: Some(save::<T>),
+                rdb_load: Some(loader),
+                rdb_save: Some(saver),
                 aof_rewrite: Some(rewrite::<T>),
                 mem_usage: Some(memory::<T>),
                 digest: Some(digest::<T>),
@@ -64,16 +65,21 @@ impl Types {
 }
 
 type Loader = unsafe extern "C" fn(*mut RedisModuleIO, c_int) -> *mut c_void;
+type Saver = unsafe extern "C" fn(*mut RedisModuleIO, *mut c_void);
 
-/// The server does not tell a loader its type, so each format needs a function of its own. A value
-/// with more formats than this list does not compile.
-fn loader<T: Stored>(format: usize) -> Loader {
-    let loaders = const {
-        let loaders: &[Loader] = &[load::<T, 0>, load::<T, 1>, load::<T, 2>, load::<T, 3>];
-        assert!(T::FORMATS.len() <= loaders.len(), "add a loader to this list");
-        loaders
+/// The server tells neither a loader nor a saver its type, so each format needs functions of its
+/// own. A value with more formats than this list does not compile.
+fn codec<T: Stored>(format: usize) -> (Loader, Saver) {
+    let codecs = const {
+        let codecs: &[(Loader, Saver)] = &[
+            (load::<T, 0>, save::<T, 0>),
+            (load::<T, 1>, save::<T, 1>),
+            (load::<T, 2>, save::<T, 2>),
+        ];
+        assert!(T::FORMATS.len() <= codecs.len(), "add a pair to this list");
+        codecs
     };
-    loaders[format]
+    codecs[format]
 }
 
 /// The server's own message for a failure names no cause, so the log does.
@@ -91,17 +97,20 @@ unsafe extern "C" fn load<T: Stored, const FORMAT: usize>(
     // SAFETY: `io` is valid during this call.
     let key = Arg(unsafe { api!(RedisModule_GetKeyNameFromIO)(io) }.cast_mut());
     // A type is matched by its name alone.
-    let format = T::FORMATS[FORMAT];
-    let value = match version == c_int::from(format.version) {
-        true => T::load(FORMAT, &mut Snapshot(io), &Server::filling(&key)),
-        false => Err(Error::Unsupported(format!("version {version} of {}", format.name).into())),
+    let name = T::FORMATS[FORMAT].name;
+    let value = match T::format_with_fields_of(FORMAT, version as u16) {
+        Some(format) => T::load(format, &mut Snapshot(io), &Server::filling(&key)),
+        None => Err(Error::Unsupported(format!("version {version} of {name}").into())),
     };
     adopt_or_log("load", value)
 }
 
-unsafe extern "C" fn save<T: Stored>(io: *mut RedisModuleIO, value: *mut c_void) {
+unsafe extern "C" fn save<T: Stored, const FORMAT: usize>(
+    io: *mut RedisModuleIO,
+    value: *mut c_void,
+) {
     // SAFETY: the server gives a type's callbacks that type's values.
-    unsafe { &*value.cast::<T>() }.save(&mut Snapshot(io));
+    unsafe { &*value.cast::<T>() }.save_as(FORMAT, &mut Snapshot(io));
 }
 
 unsafe extern "C" fn rewrite<T: Stored>(

@@ -1,4 +1,4 @@
-//! `BF.RESERVE`, `BF.INSERT` and `BF.MERGE`.
+//! `BF.RESERVE` and `BF.INSERT`.
 
 use std::ffi::CStr;
 use std::ops::RangeInclusive;
@@ -14,7 +14,6 @@ use super::lifetime::{self, Expiring, WINDOW};
 use super::options::{ITEMS, NOCREATE, Options, Rule, Unknown, Value, set, turn_on};
 use super::replicated::{CommandWriter, Creation};
 use super::sender::Sender;
-use super::sources::{self, BadCount, Sources};
 use super::syntax::Param;
 use crate::error::{Error, Result};
 
@@ -236,17 +235,6 @@ impl Creation for BloomCreation<'_> {
     }
 }
 
-/// The keys that `BF.MERGE` reads.
-pub fn merge_sources<A: Argument>(arguments: &[A]) -> Result<&[A]> {
-    match sources::parse(arguments) {
-        Ok(Sources { keys, rest: [] }) => Ok(keys),
-        Ok(_) | Err(BadCount::TooFewKeys) => {
-            Err("ERR numkeys does not match the number of source keys".into())
-        }
-        Err(_) => Err("ERR numkeys must be a positive integer".into()),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -301,7 +289,6 @@ mod tests {
         for text in ["NOCREATE", "NOCREATE ITEMS", "CAPACITY"] {
             assert!(matches!(insert(text, Client), Err(Error::Arity)), "{text}");
         }
-        assert!(refusal(merge_sources(&words("1 a b"))).contains("does not match"));
     }
 
     #[test]

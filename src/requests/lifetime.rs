@@ -1,9 +1,10 @@
 //! How long things last, in any structure: a key's `EX`, and a `WINDOW` with its rotation.
 
+use ironbloom_core::Window;
 use ironbloom_core::bloom::MAX_WINDOW_SECONDS;
 
 use super::argument::{Argument, integer_in};
-use super::options::{ITEMS, Rule, Value};
+use super::options::{ITEMS, Rule, Value, set};
 use super::replicated::CommandWriter;
 use super::syntax::Param;
 use crate::error::{Error, Result};
@@ -13,6 +14,7 @@ const MAX_TTL_SECONDS: u64 = 3_155_760_000;
 
 const EX: Param = Param::integer("ttl").option("EX");
 pub const WINDOW: Param = Param::integer("seconds").option("WINDOW");
+const SLICES: Param = Param::integer("slices").option("SLICES");
 
 /// A request that takes `EX`.
 pub trait Expiring {
@@ -36,6 +38,86 @@ pub fn likely_ttl_seconds(arguments: &[impl Argument]) -> Option<i64> {
 
 pub fn window_seconds(value: Value) -> Result<u32> {
     value.count(MAX_WINDOW_SECONDS)
+}
+
+/// The options that every sketch's creation takes: `[WINDOW seconds [SLICES n]] [EX seconds]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lifetime {
+    window_seconds: Option<u32>,
+    slices: Option<u8>,
+    pub ttl_seconds: Option<u64>,
+}
+
+/// A sketch's creation.
+pub trait HasLifetime: Sized + 'static {
+    fn lifetime(&mut self) -> &mut Lifetime;
+}
+
+impl<Request: HasLifetime> Expiring for Request {
+    fn expire_after(&mut self, seconds: u64) {
+        self.lifetime().ttl_seconds = Some(seconds);
+    }
+}
+
+impl Lifetime {
+    pub const fn rules<'a, Request: HasLifetime>() -> [Rule<'a, Request>; 3] {
+        [
+            Rule::new(WINDOW, |request, value| {
+                set(&mut request.lifetime().window_seconds, window_seconds(value)?)
+            }),
+            Rule::new(SLICES, |request, value| {
+                set(&mut request.lifetime().slices, value.count(Window::MAX_SLICES)?)
+            }),
+            ex(),
+        ]
+    }
+
+    pub fn is_keyword(word: &impl Argument) -> bool {
+        [WINDOW, SLICES, EX].iter().any(|param| word.is(param.keyword))
+    }
+
+    /// Follows the last option.
+    #[inline]
+    pub fn check(&self) -> Result {
+        match (self.window_seconds, self.slices) {
+            (None, Some(_)) => Err("ERR SLICES needs a WINDOW".into()),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub fn window(&self) -> Option<Window> {
+        let usual = Window::new(self.window_seconds?);
+        Some(Window { slices: self.slices.unwrap_or(usual.slices), ..usual })
+    }
+
+    pub fn write(&self, command: &mut impl CommandWriter) {
+        if let Some(Window { seconds, slices }) = self.window() {
+            command.option(WINDOW, Some(seconds)).option(SLICES, Some(slices));
+        }
+    }
+}
+
+/// What a sketch's `INFO` can be asked for by name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum WindowField {
+    Seconds,
+    Slices,
+}
+
+impl WindowField {
+    const CHOICES: &[Param] = &[Param::flag(WINDOW.keyword), Param::flag(SLICES.keyword)];
+    pub const HELP: &[Param] = &[Param::one_of("field", Self::CHOICES).optional()];
+
+    /// Nothing for the default reply.
+    pub fn parse(arguments: &[impl Argument]) -> Result<Option<Self>> {
+        match arguments {
+            [] => Ok(None),
+            [field] if field.is(WINDOW.keyword) => Ok(Some(Self::Seconds)),
+            [field] if field.is(SLICES.keyword) => Ok(Some(Self::Slices)),
+            _ => Err(Error::Arity),
+        }
+    }
 }
 
 /// `ROTATE key [time [FREE]]`

@@ -28,10 +28,21 @@ pub fn parse<A: Argument>(arguments: &[A]) -> Result<Sources<'_, A>, BadCount> {
     Ok(Sources { keys, rest })
 }
 
+/// The keys of a merge that takes no options.
+pub fn without_options<A: Argument>(arguments: &[A]) -> crate::error::Result<&[A]> {
+    match parse(arguments) {
+        Ok(Sources { keys, rest: [] }) => Ok(keys),
+        Ok(_) | Err(BadCount::TooFewKeys) => {
+            Err("ERR numkeys does not match the number of source keys".into())
+        }
+        Err(_) => Err("ERR numkeys must be a positive integer".into()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::requests::plain::words;
+    use crate::requests::plain::{refusal, words};
 
     #[test]
     fn the_count_parts_the_keys_from_the_options() {
@@ -42,5 +53,6 @@ mod tests {
         assert_eq!(parse(&words("x a")).err(), Some(BadCount::NotANumber));
         assert_eq!(parse(&words("0 a")).err(), Some(BadCount::NotPositive));
         assert_eq!(parse(&words("2 a")).err(), Some(BadCount::TooFewKeys));
+        assert!(refusal(without_options(&words("1 a b"))).contains("does not match"));
     }
 }

@@ -7,6 +7,7 @@ use ironbloom_core::embedding::PerItem;
 use ironbloom_core::t_digest::DEFAULT_COMPRESSION;
 
 use super::argument::Argument;
+use super::lifetime::{HasLifetime, Lifetime};
 use super::options::{Options, Rule, Unknown, Value, set, turn_on};
 use super::replicated::{CommandWriter, Creation};
 use super::sender::Sender;
@@ -31,28 +32,44 @@ pub fn fault(what: impl Display) -> Error {
 
 pub struct TDigestCreation {
     pub compression: u32,
+    pub lifetime: Lifetime,
+    /// Whether it has more than the one option that RedisBloom takes.
+    has_more_options: bool,
+}
+
+impl HasLifetime for TDigestCreation {
+    fn lifetime(&mut self) -> &mut Lifetime {
+        &mut self.lifetime
+    }
 }
 
 impl<'a> TDigestCreation {
     const OPTIONS: Options<'a, Self> = Options {
-        groups: &[&[Rule::new(COMPRESSION, |creation, value| {
-            creation.compression = compression(value)?;
-            Ok(())
-        })]],
+        groups: &[
+            &[Rule::new(COMPRESSION, |creation, value| {
+                creation.compression = compression(value)?;
+                Ok(())
+            })],
+            &Lifetime::rules(),
+        ],
         unknown: WRONG_KEYWORD,
     };
 
     /// This is reported before a key that exists, and the other faults after it.
     #[inline]
     pub fn check_arity(arguments: &[impl Argument]) -> Result {
-        if matches!(arguments, [] | [_, _]) { Ok(()) } else { Err(Error::Arity) }
+        if arguments.len().is_multiple_of(2) { Ok(()) } else { Err(Error::Arity) }
     }
 
     #[inline]
     pub fn parse(arguments: &'a [impl Argument], sender: &dyn Sender) -> Result<Self> {
-        let mut creation = Self { compression: DEFAULT_COMPRESSION };
+        let mut creation = Self {
+            compression: DEFAULT_COMPRESSION,
+            lifetime: Lifetime::default(),
+            has_more_options: arguments.len() > 2,
+        };
         Self::OPTIONS.read(arguments, &mut creation, sender)?;
-        Ok(creation)
+        creation.lifetime.check().map(|()| creation)
     }
 }
 
@@ -61,11 +78,16 @@ impl Creation for TDigestCreation {
 
     fn write(&self, command: &mut impl CommandWriter) {
         command.option(COMPRESSION, Some(self.compression));
+        self.lifetime.write(command);
     }
 
-    /// The default is the same everywhere.
+    fn ttl_seconds(&self) -> Option<u64> {
+        self.lifetime.ttl_seconds
+    }
+
+    /// The default compression is the same everywhere.
     fn is_spelled_out(&self) -> bool {
-        true
+        self.lifetime == Lifetime::default() && !self.has_more_options
     }
 }
 

@@ -7,6 +7,8 @@ use ironbloom_core::top_k::TopKOptions;
 
 use super::argument::{Argument, integer_in, ordinary_double};
 use super::dialect;
+use super::lifetime::{HasLifetime, Lifetime};
+use super::options::{Options, Unknown};
 use super::replicated::{CommandWriter, Creation};
 use super::sender::Sender;
 use super::syntax::Param;
@@ -18,31 +20,50 @@ const MAX_INCREMENT: u32 = 100_000;
 const SIZE: &[Param] = &[Param::integer("width"), Param::integer("depth"), Param::double("decay")];
 const WITHCOUNT: Param = Param::flag("WITHCOUNT").optional();
 
-pub const RESERVE_HELP: &[Param] = &[Param::integer("k"), Param::group("size", SIZE).optional()];
+pub const RESERVE_HELP: &[Param] = &[
+    Param::integer("k"),
+    Param::group("size", SIZE).optional(),
+    Param::listed(|| TopKCreation::OPTIONS.help()),
+];
 pub const LIST_HELP: &[Param] = &[WITHCOUNT];
 
 /// `TOPK.RESERVE` with its arguments counted. A key that exists is reported before their values.
 pub struct TopKRequest<'a, A> {
     k: &'a A,
     size: Option<&'a [A; 3]>,
+    options: &'a [A],
 }
 
 impl<'a, A: Argument> TopKRequest<'a, A> {
     #[inline]
     pub fn new(arguments: &'a [A]) -> Result<Self> {
-        match arguments {
-            [k] => Ok(Self { k, size: None }),
-            [k, size @ ..] => Ok(Self { k, size: Some(size.try_into().or(Err(Error::Arity))?) }),
-            [] => Err(Error::Arity),
+        let (k, rest) = arguments.split_first().ok_or(Error::Arity)?;
+        let sized = rest.iter().take(3).take_while(|word| !Lifetime::is_keyword(*word)).count();
+        match rest.split_at(sized) {
+            (_, options) if !options.len().is_multiple_of(2) => Err(Error::Arity),
+            ([], options) => Ok(Self { k, size: None, options }),
+            (size, options) => {
+                Ok(Self { k, size: Some(size.try_into().or(Err(Error::Arity))?), options })
+            }
         }
     }
 
     #[inline]
     pub fn settle(&self, sender: &dyn Sender) -> Result<TopKCreation> {
+        let mut creation = self.sized(sender)?;
+        TopKCreation::OPTIONS.read(self.options, &mut creation, sender)?;
+        creation.is_spelled_out &= self.options.is_empty();
+        creation.lifetime.check().map(|()| creation)
+    }
+
+    #[inline]
+    fn sized(&self, sender: &dyn Sender) -> Result<TopKCreation> {
+        let lifetime = Lifetime::default();
         let k = integer_in(self.k, 1..).ok_or("TopK: invalid k")?;
         let Some([width, depth, decay]) = self.size else {
             return Ok(TopKCreation {
                 options: dialect::default_top_k(k, sender),
+                lifetime,
                 is_spelled_out: false,
             });
         };
@@ -55,13 +76,27 @@ impl<'a, A: Argument> TopKRequest<'a, A> {
             .filter(|&decay| decay > 0.0 && decay <= 1.0)
             .ok_or("TopK: invalid decay value. must be '<= 1' & '> 0'")?;
         let options = TopKOptions { k, width, depth, decay };
-        Ok(TopKCreation { options, is_spelled_out: ordinary_decay.is_some() })
+        Ok(TopKCreation { options, lifetime, is_spelled_out: ordinary_decay.is_some() })
     }
 }
 
 pub struct TopKCreation {
     pub options: TopKOptions,
+    pub lifetime: Lifetime,
     is_spelled_out: bool,
+}
+
+impl HasLifetime for TopKCreation {
+    fn lifetime(&mut self) -> &mut Lifetime {
+        &mut self.lifetime
+    }
+}
+
+impl<'a> TopKCreation {
+    const OPTIONS: Options<'a, Self> = Options {
+        groups: &[&Lifetime::rules()],
+        unknown: Unknown::Refused("TopK: unknown argument", &[]),
+    };
 }
 
 impl Creation for TopKCreation {
@@ -70,6 +105,11 @@ impl Creation for TopKCreation {
     fn write(&self, command: &mut impl CommandWriter) {
         let TopKOptions { k, width, depth, decay } = self.options;
         command.word(k).word(width).word(depth).word(decay);
+        self.lifetime.write(command);
+    }
+
+    fn ttl_seconds(&self) -> Option<u64> {
+        self.lifetime.ttl_seconds
     }
 
     fn is_spelled_out(&self) -> bool {

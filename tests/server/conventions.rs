@@ -6,7 +6,7 @@ use ironbloom_tests::{Command, Reply, Server};
 
 /// A call of each command, with the event that it causes if it writes. The key `k` is in use and
 /// `source` is its copy, but `new` does not exist.
-pub const CALLS: [(&str, Option<&str>); 63] = [
+pub const CALLS: [(&str, Option<&str>); 67] = [
     ("BF.RESERVE new 0.01 100", Some("bloom.reserve")),
     ("BF.ADD k b", Some("bloom.add")),
     ("BF.MADD k b c", Some("bloom.add")),
@@ -47,11 +47,14 @@ pub const CALLS: [(&str, Option<&str>); 63] = [
     ("CMS.INITBYPROB new 0.1 0.1", Some("cms.init")),
     ("CMS.INCRBY k a 1", Some("cms.incrby")),
     ("CMS.MERGE k 1 source WEIGHTS 2", Some("cms.merge")),
+    ("CMS.ROTATE window 1", Some("cms.rotate")),
     ("CMS.QUERY k a", None),
     ("CMS.INFO k", None),
     ("TOPK.RESERVE new 3 8 2 0.9", Some("topk.reserve")),
     ("TOPK.ADD k a", Some("topk.add")),
     ("TOPK.INCRBY k a 2", Some("topk.add")),
+    ("TOPK.MERGE k 1 source", Some("topk.merge")),
+    ("TOPK.ROTATE window 1", Some("topk.rotate")),
     ("TOPK.QUERY k a", None),
     ("TOPK.COUNT k a", None),
     ("TOPK.LIST k WITHCOUNT", None),
@@ -60,6 +63,7 @@ pub const CALLS: [(&str, Option<&str>); 63] = [
     ("TDIGEST.RESET k", Some("tdigest.reset")),
     ("TDIGEST.ADD k 1", Some("tdigest.add")),
     ("TDIGEST.MERGE k 1 source COMPRESSION 10", Some("tdigest.merge")),
+    ("TDIGEST.ROTATE window 1", Some("tdigest.rotate")),
     ("TDIGEST.MIN k", None),
     ("TDIGEST.MAX k", None),
     ("TDIGEST.QUANTILE k 0.5", None),
@@ -88,9 +92,15 @@ pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>))
     let (category, setup): (_, &[&str]) = match family {
         "BF" => ("bloom", &["BF.ADD k a", "BF.RESERVE window 0.01 10 WINDOW 1"]),
         "CF" => ("cuckoo", &["CF.ADD k a"]),
-        "CMS" => ("cms", &["CMS.INITBYDIM k 10 2", "CMS.INCRBY k a 1"]),
-        "TOPK" => ("topk", &["TOPK.RESERVE k 3", "TOPK.ADD k a"]),
-        _ => ("tdigest", &["TDIGEST.CREATE k", "TDIGEST.ADD k 3 1 2"]),
+        "CMS" => (
+            "cms",
+            &["CMS.INITBYDIM k 10 2", "CMS.INCRBY k a 1", "CMS.INITBYDIM window 9 2 WINDOW 1"],
+        ),
+        "TOPK" => ("topk", &["TOPK.RESERVE k 3", "TOPK.ADD k a", "TOPK.RESERVE window 3 WINDOW 1"]),
+        _ => (
+            "tdigest",
+            &["TDIGEST.CREATE k", "TDIGEST.ADD k 3 1 2", "TDIGEST.CREATE window WINDOW 1"],
+        ),
     };
     server.pipeline([&["DEL k source new window half"], setup, &["COPY k source"]].concat());
     if text.starts_with("BF.ROTATE") {
@@ -159,7 +169,11 @@ fn flags_keys_and_help_are_declared() {
             assert!(docs.field("summary").bytes().len() > 10);
             let parameters = docs.field("arguments").list();
             assert_eq!(*parameters[0].field("type"), "key");
-            assert_eq!(parameters.len() > 1, command.0.len() > 2 || name == "cf.info", "{name}");
+            assert_eq!(
+                parameters.len() > 1,
+                command.0.len() > 2 || name.ends_with(".info"),
+                "{name}"
+            );
         }
     });
 }

@@ -102,7 +102,7 @@ fn a_version_or_option_that_we_do_not_read_is_refused_by_name() {
     server.pipeline(["BF.RESERVE b 0.01 100 LAYOUT redisbloom", "CMS.INITBYDIM c 10 2"]);
     // The last byte of the type's id is its version, and the Bloom filter's third field its options.
     for (key, position, byte, name) in [
-        ("c", 9, 1, "version 1 of CMSk-TYPE"),
+        ("c", 9, 2, "version 2 of CMSk-TYPE"),
         ("b", 9, 3, "version 3 of MBbloom--"),
         ("b", 15, 1, "options 1"),
     ] {

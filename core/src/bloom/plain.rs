@@ -1,12 +1,10 @@
 //! The Bloom filter that applications use.
 
-use std::time::SystemTime;
-
 use super::options::BloomOptions;
 use super::raw::RawBloom;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{answering, bytes_of, in_blocks, plain_type};
+use crate::plain::{answering, bytes_of, in_blocks, now, plain_type};
 
 /// A set that answers "certainly not" or "probably", in a few bits an item.
 ///
@@ -30,10 +28,6 @@ use crate::plain::{answering, bytes_of, in_blocks, plain_type};
 pub struct Bloom(RawBloom);
 
 plain_type!(Bloom wraps RawBloom);
-
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64)
-}
 
 impl Bloom {
     /// A filter sized for `capacity` items, which reports an absent item with a chance of at most

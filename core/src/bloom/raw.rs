@@ -9,10 +9,8 @@ use crate::kernel::batch;
 use crate::kernel::hash::Hash;
 use crate::memory::{ArraySource, Budget, allocated_size};
 use crate::persist::Value;
+use crate::window::Clock;
 use crate::{Error, Layout, Result};
-
-/// Milliseconds since 1970. Only a filter with a window reads it.
-pub type Clock<'a> = &'a dyn Fn() -> u64;
 
 /// What a batch of adds did. It stops at the first item that it cannot take.
 #[derive(Debug, Default, PartialEq)]

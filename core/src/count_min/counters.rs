@@ -1,15 +1,79 @@
-//! A count-min sketch, with the budget in its caller's hands.
+//! The counters of one count-min sketch, in any of their sizes.
 
 use crate::Result;
-use crate::kernel::batch;
 use crate::kernel::grid::{Grid, Places};
 use crate::memory::{ArraySource, Budget, allocated_size};
 
-pub(super) const FULL: u32 = u32::MAX;
+/// The bytes of a counter. RedisBloom before 8.12 has only four.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CellSize {
+    /// Counts up to 255.
+    One = 1,
+    /// Counts up to 65,535.
+    Two = 2,
+    /// Counts up to 2^32 − 1.
+    #[default]
+    Four = 4,
+    /// Counts up to 2^63 − 1.
+    Eight = 8,
+}
 
-/// A [`CountMin`](crate::CountMin) sketch whose caller supplies the budget.
-pub struct RawCountMin {
-    pub(super) grid: Grid<4>,
+impl CellSize {
+    /// Nothing unless `bytes` is 1, 2, 4 or 8.
+    pub fn from_bytes(bytes: u64) -> Option<Self> {
+        let all = [Self::One, Self::Two, Self::Four, Self::Eight];
+        all.into_iter().find(|size| u64::from(size.bytes()) == bytes)
+    }
+
+    /// 1, 2, 4 or 8.
+    pub fn bytes(self) -> u8 {
+        self as u8
+    }
+}
+
+/// Runs `$body` with a cell size as the constant `$name`, so that each size gets loops of its own.
+macro_rules! for_cell_size {
+    ($size:expr, $name:ident => $body:expr) => {
+        for_cell_size!($size, $name => $body; One Two Four Eight)
+    };
+    ($size:expr, $name:ident => $body:expr; $($variant:ident)*) => {
+        match $size {
+            $($crate::count_min::CellSize::$variant => {
+                const $name: usize = $crate::count_min::CellSize::$variant as usize;
+                $body
+            })*
+        }
+    };
+}
+pub(super) use for_cell_size;
+
+/// The count at which a counter stops. Two of them add up without overflow.
+#[inline(always)]
+pub(super) const fn full<const SIZE: usize>() -> u64 {
+    if SIZE == 8 { i64::MAX as u64 } else { u64::MAX >> (64 - 8 * SIZE) }
+}
+
+#[inline(always)]
+pub(super) fn read<const SIZE: usize>(cell: [u8; SIZE]) -> u64 {
+    let mut bytes = [0; 8];
+    bytes[..SIZE].copy_from_slice(&cell);
+    u64::from_le_bytes(bytes).min(full::<SIZE>())
+}
+
+#[inline(always)]
+pub(super) fn write<const SIZE: usize>(count: u64) -> [u8; SIZE] {
+    *count.to_le_bytes().first_chunk().expect("no cell has more than eight bytes")
+}
+
+/// A counter after an increment that does not take it below zero.
+#[inline(always)]
+fn moved<const SIZE: usize>(count: u64, by: i64) -> u64 {
+    if count == full::<SIZE>() { count } else { count.wrapping_add_signed(by).min(full::<SIZE>()) }
+}
+
+pub struct Counters {
+    pub(super) grid: Grid,
+    pub(super) cell_size: CellSize,
     pub(super) total: u64,
 }
 
@@ -17,7 +81,7 @@ pub struct RawCountMin {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// It was applied, and this is the item's estimate now.
-    Estimate(u32),
+    Estimate(u64),
     /// The estimate would have passed the largest count.
     Overflow,
     /// The estimate would have fallen below zero.
@@ -47,98 +111,76 @@ pub fn dimensions(error: f64, probability: f64) -> (u64, u64) {
     (libm::ceil(2.0 / error) as u64, libm::ceil(-libm::log2(probability)) as u64)
 }
 
-impl RawCountMin {
+impl Counters {
     pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
-    /// An empty sketch.
-    pub fn new(width: u64, depth: u64, budget: &dyn Budget) -> Result<Self> {
-        let grid = Grid::new(width, depth, &mut ArraySource::zeroed(budget, Self::BOXED))?;
-        Ok(Self { grid, total: 0 })
-    }
-
-    /// The counters in a row.
-    pub fn width(&self) -> u32 {
-        self.grid.width()
-    }
-
-    /// The rows.
-    pub fn depth(&self) -> u32 {
-        self.grid.depth()
-    }
-
-    /// The sum of all increments.
-    pub fn total(&self) -> u64 {
-        self.total
+    pub(super) fn new(
+        width: u64,
+        depth: u64,
+        cell_size: CellSize,
+        budget: &dyn Budget,
+    ) -> Result<Self> {
+        let arrays = &mut ArraySource::zeroed(budget, Self::BOXED);
+        Ok(Self { grid: Grid::new(width, depth, cell_size.bytes(), arrays)?, cell_size, total: 0 })
     }
 
     /// The least of an item's counters.
     #[inline(always)]
-    fn estimate(&self, places: Places) -> u32 {
-        let cells = self.grid.cells();
-        places.fold(FULL, |least, place| least.min(u32::from_le_bytes(cells[place])))
+    pub(super) fn estimate<const SIZE: usize>(&self, places: Places) -> u64 {
+        let cells = self.grid.cells::<SIZE>();
+        places.fold(full::<SIZE>(), |least, place| least.min(read(cells[place])))
     }
 
-    /// Tells `answer`, a block at a time, each item's estimate.
-    #[inline]
-    pub fn query<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
-        batch::answers(items, |block, counts| self.query_block(block, counts), answer);
-    }
-
-    fn query_block(&self, block: &[&[u8]], counts: &mut [u32]) {
-        Grid::visit(
+    pub(super) fn query(&self, block: &[&[u8]], counts: &mut [u64]) {
+        for_cell_size!(self.cell_size, SIZE => Grid::visit(
             self,
             |sketch| &sketch.grid,
             (block, |item| item),
             #[inline(always)]
-            |sketch, item, places| counts[item] = sketch.estimate(places),
-        );
+            |sketch, item, places| counts[item] = sketch.estimate::<SIZE>(places),
+        ));
     }
 
-    /// Applies each increment that leaves its own item's estimate in range.
-    #[inline]
-    pub fn increment<'a>(
-        &mut self,
-        pairs: impl Iterator<Item = (&'a [u8], i64)>,
-        on_overflow: OverflowRule,
-        answer: impl FnMut(&[Outcome]),
-    ) {
-        let apply =
-            |block: &[_], outcomes: &mut [_]| self.increment_block(block, on_overflow, outcomes);
-        batch::answers(pairs, apply, answer);
-    }
-
-    fn increment_block(
+    pub(super) fn increment(
         &mut self,
         block: &[(&[u8], i64)],
         rule: OverflowRule,
         outcomes: &mut [Outcome],
     ) {
-        Grid::visit(
+        for_cell_size!(self.cell_size, SIZE => Grid::visit(
             self,
             |sketch| &sketch.grid,
             (block, |pair| pair.0),
             #[inline(always)]
-            |sketch, item, places| outcomes[item] = sketch.apply(places, block[item].1, rule),
-        );
+            |sketch, item, places| {
+                outcomes[item] = sketch.apply::<SIZE>(places, block[item].1, rule);
+            },
+        ));
+    }
+
+    /// Applies an increment, if it leaves its item's estimate in range.
+    #[inline(always)]
+    pub(super) fn apply<const SIZE: usize>(
+        &mut self,
+        places: Places,
+        by: i64,
+        on_overflow: OverflowRule,
+    ) -> Outcome {
+        let least = self.estimate::<SIZE>(places.clone());
+        let Some(wanted) = least.checked_add_signed(by) else { return Outcome::Underflow };
+        if wanted > full::<SIZE>() && on_overflow() == OnOverflow::Refuse {
+            return Outcome::Overflow;
+        }
+        self.shift::<SIZE>(places, by);
+        Outcome::Estimate(moved::<SIZE>(least, by))
     }
 
     #[inline(always)]
-    fn apply(&mut self, places: Places, increment: i64, on_overflow: OverflowRule) -> Outcome {
-        let least = self.estimate(places.clone());
-        let moved = |count: u32| i64::from(count).saturating_add(increment);
-        if moved(least) < 0 {
-            return Outcome::Underflow;
-        }
-        if moved(least) > FULL.into() && on_overflow() == OnOverflow::Refuse {
-            return Outcome::Overflow;
-        }
-        let clamped =
-            |count: u32| if count == FULL { FULL } else { moved(count).min(FULL.into()) as u32 };
-        let cells = self.grid.cells_mut();
+    pub(super) fn shift<const SIZE: usize>(&mut self, places: Places, by: i64) {
+        let cells = self.grid.cells_mut::<SIZE>();
         for place in places {
-            cells[place] = clamped(u32::from_le_bytes(cells[place])).to_le_bytes();
+            cells[place] = write(moved::<SIZE>(read(cells[place]), by));
         }
-        self.total = self.total.saturating_add_signed(increment);
-        Outcome::Estimate(clamped(least))
+        self.total = self.total.saturating_add_signed(by);
     }
 }

@@ -1,74 +1,86 @@
 //! Weighted sums of count-min sketches.
 
-use super::raw::{FULL, RawCountMin};
+use super::counters::{Counters, for_cell_size, full, read, write};
 use crate::kernel::vector::dispatch;
 use crate::{Error, Result};
 
 /// Counters are merged this many at a time, in sums that stay in the L1 cache.
 const MERGE_STEP: usize = 1024;
 
-/// An operand of a merge.
 #[derive(Clone, Copy)]
-pub struct Weighted<'a> {
+pub(super) struct Term<'a> {
     /// Nothing stands for the destination itself.
-    pub sketch: Option<&'a RawCountMin>,
-    /// What its counts are multiplied by.
+    pub counters: Option<&'a Counters>,
     pub weight: i64,
 }
 
-impl RawCountMin {
+impl Counters {
     /// Replaces the counters with a weighted sum, if every one of them fits.
-    pub fn merge(&mut self, sources: &[Weighted]) -> Result<()> {
-        let size = |sketch: &Self| (sketch.width(), sketch.depth());
-        if sources.iter().filter_map(|source| source.sketch).any(|other| size(other) != size(self))
-        {
-            return Err(Error::invalid("width/depth is not equal"));
+    pub(super) fn merge(&mut self, sources: &[Term]) -> Result<()> {
+        for other in sources.iter().filter_map(|source| source.counters) {
+            if !other.grid.has_dimensions_of(&self.grid) {
+                return Err(Error::invalid("width/depth is not equal"));
+            }
+            if other.cell_size != self.cell_size {
+                return Err(Error::invalid("cell size is not equal"));
+            }
         }
-        let total = sources.iter().try_fold(0_i128, |total, Weighted { sketch, weight }| {
-            total.checked_add(i128::from(sketch.unwrap_or(self).total) * i128::from(*weight))
+        let total = sources.iter().try_fold(0_i128, |total, Term { counters, weight }| {
+            total.checked_add(i128::from(counters.unwrap_or(self).total) * i128::from(*weight))
         });
         let total = total.and_then(|total| u64::try_from(total).ok()).ok_or(Error::Overflow)?;
-        // Under 2^31 in all, no sum leaves 64 bits, and those sums are vectorised.
         let weights = sources.iter().map(|source| u128::from(source.weight.unsigned_abs()));
-        match weights.sum::<u128>() < 1 << 31 {
-            true => {
-                self.merge_as(sources, |count, weight| i64::from(count) * i64::from(weight as i32))
-            }
-            false => self.merge_as(sources, |count, weight| i128::from(count) * i128::from(weight)),
-        }?;
+        let weights: u128 = weights.sum();
+        for_cell_size!(self.cell_size, SIZE => if SIZE < 8 && weights < 1 << 31 {
+            // No sum leaves 64 bits, and those sums are vectorised.
+            let term = |count, weight| count as i64 * i64::from(weight as i32);
+            self.merge_as::<SIZE, i64>(sources, term)
+        } else if SIZE < 8 || weights <= u64::MAX.into() {
+            let term = |count, weight| i128::from(count) * i128::from(weight);
+            self.merge_as::<SIZE, i128>(sources, term)
+        } else {
+            Err(Error::Overflow)
+        })?;
         self.total = total;
         Ok(())
     }
 
-    fn merge_as<Sum>(&mut self, sources: &[Weighted], term: impl Fn(u32, i64) -> Sum) -> Result<()>
+    fn merge_as<const SIZE: usize, Sum>(
+        &mut self,
+        sources: &[Term],
+        term: impl Fn(u64, i64) -> Sum,
+    ) -> Result<()>
     where
-        Sum: Copy + Default + Ord + From<u32> + std::ops::AddAssign + TryInto<u32>,
+        Sum: Copy + Default + Ord + From<i64> + std::ops::AddAssign + TryInto<u64>,
     {
+        let fitting = Sum::default()..=Sum::from(full::<SIZE>() as i64);
         let subtracts = sources.iter().any(|source| source.weight < 0);
         dispatch(
             #[inline(always)]
             || {
-                let (len, sums) = (self.grid.cells().len(), &mut [Sum::default(); MERGE_STEP]);
+                let (len, sums) =
+                    (self.grid.cells::<SIZE>().len(), &mut [Sum::default(); MERGE_STEP]);
                 // The first pass only checks, so that a refused merge changes nothing.
                 for is_writing in [false, true] {
                     for start in (0..len).step_by(MERGE_STEP) {
                         let sums = &mut sums[..MERGE_STEP.min(len - start)];
                         sums.fill(Sum::default());
-                        for &Weighted { sketch, weight } in sources {
-                            let cells = &sketch.unwrap_or(self).grid.cells()[start..];
+                        for &Term { counters, weight } in sources {
+                            let cells = &counters.unwrap_or(self).grid.cells::<SIZE>()[start..];
                             for (sum, cell) in sums.iter_mut().zip(cells) {
-                                *sum += term(u32::from_le_bytes(*cell), weight);
+                                *sum += term(read(*cell), weight);
                             }
                         }
                         if subtracts {
-                            self.keep_full(sources, start, sums);
+                            self.keep_full::<SIZE, _>(sources, start, sums);
                         }
                         if is_writing {
-                            for (cell, sum) in self.grid.cells_mut()[start..].iter_mut().zip(sums) {
-                                *cell = (*sum).try_into().unwrap_or(0_u32).to_le_bytes();
+                            for (cell, sum) in
+                                self.grid.cells_mut::<SIZE>()[start..].iter_mut().zip(sums)
+                            {
+                                *cell = write((*sum).try_into().unwrap_or(0));
                             }
-                        } else if sums.iter().fold(false, |bad, &sum| bad | sum.try_into().is_err())
-                        {
+                        } else if sums.iter().fold(false, |bad, sum| bad | !fitting.contains(sum)) {
                             return Err(Error::Overflow);
                         }
                     }
@@ -79,16 +91,18 @@ impl RawCountMin {
     }
 
     /// Nothing can be taken from a full counter, so a sum that has one among its terms is full.
-    fn keep_full<Sum: Copy + Ord + From<u32>>(
+    fn keep_full<const SIZE: usize, Sum: Copy + Ord + From<i64>>(
         &self,
-        sources: &[Weighted],
+        sources: &[Term],
         start: usize,
         sums: &mut [Sum],
     ) {
         for source in sources.iter().filter(|source| source.weight > 0) {
-            let cells = &source.sketch.unwrap_or(self).grid.cells()[start..];
-            for (sum, _) in sums.iter_mut().zip(cells).filter(|(_, cell)| **cell == [0xff; 4]) {
-                *sum = Sum::from(FULL).max(*sum);
+            let cells = &source.counters.unwrap_or(self).grid.cells::<SIZE>()[start..];
+            for (sum, _) in
+                sums.iter_mut().zip(cells).filter(|(_, cell)| read(**cell) == full::<SIZE>())
+            {
+                *sum = Sum::from(full::<SIZE>() as i64).max(*sum);
             }
         }
     }

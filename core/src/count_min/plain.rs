@@ -1,10 +1,10 @@
 //! The count-min sketch that applications use.
 
-use super::merge::Weighted;
-use super::raw::{OnOverflow, Outcome, RawCountMin, dimensions};
+use super::counters::{CellSize, OnOverflow, Outcome, dimensions};
+use super::raw::{RawCountMin, Weighted};
 use crate::limits::check_ratio;
 use crate::memory::SystemMemory;
-use crate::plain::{answering, bytes_of, in_blocks, plain_type};
+use crate::plain::{answering, bytes_of, in_blocks, now, plain_sketch, plain_type};
 use crate::{Error, Result};
 
 /// Counts any number of different items in fixed memory. An estimate is never too low.
@@ -17,11 +17,16 @@ use crate::{Error, Result};
 /// requests.insert("203.0.113.7")?;
 /// assert_eq!(requests.increment("203.0.113.7", 4)?, 5);
 /// assert_eq!(requests.count_many(["203.0.113.7", "203.0.113.8"]), [5, 0]);
+///
+/// // Only the last minute's.
+/// let mut lately = CountMin::new(0.001, 0.01)?.with_window(ironbloom_core::Window::new(60))?;
+/// assert_eq!(lately.insert("203.0.113.7")?, 1);
 /// # Ok::<(), ironbloom_core::Error>(())
 /// ```
 pub struct CountMin(RawCountMin);
 
 plain_type!(CountMin wraps RawCountMin);
+plain_sketch!(CountMin);
 
 impl CountMin {
     /// A sketch whose estimates are high by more than `error` times the total with at most this
@@ -43,7 +48,16 @@ impl CountMin {
     ///
     /// As [`new`](Self::new).
     pub fn with_dimensions(width: u64, depth: u64) -> Result<Self> {
-        RawCountMin::new(width, depth, &SystemMemory).map(Self)
+        Self::with_cell_size(width, depth, CellSize::Four)
+    }
+
+    /// The same, with smaller or larger counters.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn with_cell_size(width: u64, depth: u64, cell_size: CellSize) -> Result<Self> {
+        RawCountMin::new(width, depth, cell_size, &SystemMemory).map(Self)
     }
 
     /// Counts an item once, and gives its estimate.
@@ -51,7 +65,7 @@ impl CountMin {
     /// # Errors
     ///
     /// As [`increment`](Self::increment).
-    pub fn insert(&mut self, item: impl AsRef<[u8]>) -> Result<u32> {
+    pub fn insert(&mut self, item: impl AsRef<[u8]>) -> Result<u64> {
         self.increment(item, 1)
     }
 
@@ -59,8 +73,8 @@ impl CountMin {
     ///
     /// # Errors
     ///
-    /// If the estimate would leave the range of a `u32`.
-    pub fn increment(&mut self, item: impl AsRef<[u8]>, by: i64) -> Result<u32> {
+    /// If the estimate would leave the range of a counter.
+    pub fn increment(&mut self, item: impl AsRef<[u8]>, by: i64) -> Result<u64> {
         self.increment_block(&[(item, by)])
     }
 
@@ -90,7 +104,8 @@ impl CountMin {
     }
 
     /// Gives the first refusal, or else the last estimate.
-    fn increment_block(&mut self, block: &[(impl AsRef<[u8]>, i64)]) -> Result<u32> {
+    fn increment_block(&mut self, block: &[(impl AsRef<[u8]>, i64)]) -> Result<u64> {
+        self.rotate()?;
         let pairs = block.iter().map(|(item, by)| (item.as_ref(), *by));
         let (mut last, mut refusal) = (0, None);
         self.0.increment(pairs, &|| OnOverflow::Refuse, |outcomes| {
@@ -106,14 +121,14 @@ impl CountMin {
     }
 
     /// An item's estimate.
-    pub fn count(&self, item: impl AsRef<[u8]>) -> u32 {
+    pub fn count(&self, item: impl AsRef<[u8]>) -> u64 {
         let mut estimate = 0;
-        self.0.query(bytes_of(&[item]), |estimates| estimate = estimates[0]);
+        self.0.query(bytes_of(&[item]), &now, |estimates| estimate = estimates[0]);
         estimate
     }
 
     /// [`count`](Self::count) for each item.
-    pub fn count_many(&self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Vec<u32> {
+    pub fn count_many(&self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Vec<u64> {
         self.count_each(items).collect()
     }
 
@@ -121,9 +136,10 @@ impl CountMin {
     pub fn count_each<T: AsRef<[u8]>>(
         &self,
         items: impl IntoIterator<Item = T>,
-    ) -> impl Iterator<Item = u32> {
+    ) -> impl Iterator<Item = u64> {
         answering(items, |block, counts| {
-            self.0.query(bytes_of(block), |estimates| counts.extend(estimates.iter().copied()));
+            self.0
+                .query(bytes_of(block), &now, |estimates| counts.extend(estimates.iter().copied()));
         })
     }
 
@@ -131,19 +147,24 @@ impl CountMin {
     ///
     /// # Errors
     ///
-    /// If the dimensions differ, or a counter would overflow.
+    /// If the dimensions or cell sizes differ, this one has a window, or a counter would overflow.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        self.0.merge(&[None, Some(&other.0)].map(|sketch| Weighted { sketch, weight: 1 }))
+        self.0.merge(&[None, Some(&other.0)].map(|sketch| Weighted { sketch, weight: 1 }), &now)
     }
 
     /// The sum of all increments.
     pub fn total(&self) -> u64 {
-        self.0.total()
+        self.0.total(&now)
     }
 
     /// The counters in a row.
     pub fn width(&self) -> u32 {
         self.0.width()
+    }
+
+    /// The size of a counter.
+    pub fn cell_size(&self) -> CellSize {
+        self.0.cell_size()
     }
 
     /// The rows.

@@ -28,15 +28,17 @@ pub(crate) fn fingerprint(item: &[u8]) -> u32 {
     murmur32(item, [FINGERPRINT_SEED])[0]
 }
 
-/// `CELL` is the bytes of one cell. The array is always in its saved form.
-pub(crate) struct Grid<const CELL: usize> {
+/// The array is always in its saved form.
+pub(crate) struct Grid {
     width: Divisor32,
-    depth: u32,
+    depth: u16,
+    /// The bytes of one cell.
+    cell: u8,
     bytes: Box<[u8]>,
 }
 
-impl<const CELL: usize> Grid<CELL> {
-    pub fn new(width: u64, depth: u64, arrays: &mut ArraySource) -> Result<Self> {
+impl Grid {
+    pub fn new(width: u64, depth: u64, cell: u8, arrays: &mut ArraySource) -> Result<Self> {
         let (Ok(width @ 1..), Ok(depth @ 1..=MAX_DEPTH)) = (width.try_into(), depth.try_into())
         else {
             return Err(Error::invalid(format!(
@@ -44,8 +46,8 @@ impl<const CELL: usize> Grid<CELL> {
                 u32::MAX
             )));
         };
-        let bytes = arrays.whole(width as usize * depth as usize * CELL)?;
-        Ok(Self { width: Divisor32::new(width), depth, bytes })
+        let bytes = arrays.whole(width as usize * depth as usize * usize::from(cell))?;
+        Ok(Self { width: Divisor32::new(width), depth: depth as u16, cell, bytes })
     }
 
     pub fn width(&self) -> u32 {
@@ -54,7 +56,11 @@ impl<const CELL: usize> Grid<CELL> {
 
     #[inline(always)]
     pub fn depth(&self) -> u32 {
-        self.depth
+        self.depth.into()
+    }
+
+    pub fn has_dimensions_of(&self, other: &Self) -> bool {
+        (self.width(), self.depth) == (other.width(), other.depth)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -62,12 +68,14 @@ impl<const CELL: usize> Grid<CELL> {
     }
 
     #[inline(always)]
-    pub fn cells(&self) -> &[[u8; CELL]] {
+    pub fn cells<const CELL: usize>(&self) -> &[[u8; CELL]] {
+        debug_assert_eq!(CELL, self.cell.into());
         self.bytes.as_chunks().0
     }
 
     #[inline(always)]
-    pub fn cells_mut(&mut self) -> &mut [[u8; CELL]] {
+    pub fn cells_mut<const CELL: usize>(&mut self) -> &mut [[u8; CELL]] {
+        debug_assert_eq!(CELL, self.cell.into());
         self.bytes.as_chunks_mut().0
     }
 
@@ -75,7 +83,7 @@ impl<const CELL: usize> Grid<CELL> {
     /// fingerprint, which so costs nothing.
     #[inline(always)]
     fn locate(&self, item: &[u8], first: u32) -> [u32; LANES] {
-        let (mut seeds, depth) = ([0; LANES], self.depth);
+        let (mut seeds, depth) = ([0; LANES], self.depth());
         for (row, seed) in (first..).zip(&mut seeds) {
             *seed = if row == depth { FINGERPRINT_SEED } else { row };
         }
@@ -115,8 +123,9 @@ impl<const CELL: usize> Grid<CELL> {
                     let all =
                         columns.chunks_exact(groups).map(|own| Places::new(own, width, depth));
                     if !is_cached {
-                        let cells = grid.cells().as_ptr();
-                        all.clone().flatten().for_each(|place| prefetch(cells.wrapping_add(place)));
+                        let (cells, size) = (grid.bytes.as_ptr(), usize::from(grid.cell));
+                        let places = all.clone().flatten();
+                        places.for_each(|place| prefetch(cells.wrapping_add(place * size)));
                     }
                     for places in all {
                         each(&mut owner, position, places);

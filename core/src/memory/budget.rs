@@ -73,6 +73,26 @@ impl Budget for Replacing<'_> {
     }
 }
 
+/// A budget for one part of a value, whose other parts hold `held` bytes.
+pub(crate) struct Beside<'a> {
+    pub budget: &'a dyn Budget,
+    pub held: usize,
+}
+
+impl Budget for Beside<'_> {
+    fn ceiling(&self, held: usize) -> Ceiling {
+        self.budget.ceiling(self.held + held)
+    }
+
+    fn admit(&self, held: usize, more: usize) -> Result<()> {
+        self.budget.admit(self.held + held, more)
+    }
+
+    fn admit_string(&self, len: usize) -> Result<()> {
+        self.budget.admit_string(len)
+    }
+}
+
 /// The budget of an application's own structures: whatever the system will give.
 pub struct SystemMemory;
 

@@ -11,6 +11,7 @@ mod view;
 
 pub(crate) use allocation::{allocated_size, copied, zeroed};
 pub use array_source::ArraySource;
+pub(crate) use budget::Beside;
 pub use budget::{Budget, Ceiling, SystemMemory};
 pub(crate) use budget::{MAX_VALUE_BYTES, Replacing};
 pub use defragmenter::Defragmenter;

@@ -119,9 +119,8 @@ impl<R: Read> FileReader<R> {
         let format = self.format_of::<T>().ok_or_else(|| {
             Error::invalid(format!("the file holds another kind of structure, of type {name}"))
         })?;
-        if version != T::FORMATS[format].version {
-            return Err(Error::unsupported(format!("version {version} of {name}")));
-        }
+        let format = T::format_with_fields_of(format, version)
+            .ok_or_else(|| Error::unsupported(format!("version {version} of {name}")))?;
         let value = T::load(format, &mut self, budget)?;
         ensure(self.take()? == [END], "the file has fields left over")?;
         let expected = self.checksum.digest128().to_le_bytes();

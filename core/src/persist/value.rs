@@ -9,7 +9,7 @@ use crate::persist::{Digest, Fields, Sink, Source};
 pub struct Format {
     /// Nine characters.
     pub name: &'static str,
-    /// A loader refuses any other.
+    /// The one that is written.
     pub version: u16,
 }
 
@@ -28,6 +28,16 @@ pub trait Value: Sized + Send + Sync + 'static {
 
     /// Writes its fields.
     fn save(&self, sink: &mut dyn Sink);
+
+    /// Writes its fields for a server that knows it by `format`, the one that it was loaded from.
+    fn save_as(&self, _format: usize, sink: &mut dyn Sink) {
+        self.save(sink);
+    }
+
+    /// The format to load as, for data that has the name of `format` and this version.
+    fn format_with_fields_of(format: usize, version: u16) -> Option<usize> {
+        (version == Self::FORMATS[format].version).then_some(format)
+    }
 
     /// Checks all that it reads: a value that loads is safe to use.
     fn load(format: usize, source: &mut dyn Source, budget: &dyn Budget) -> Result<Self>;

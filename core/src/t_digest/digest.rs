@@ -17,9 +17,9 @@ pub const MAX_COMPRESSION: u32 = 1_000_000;
 /// Weights are doubles, which count exactly up to here.
 pub(super) const MAX_OBSERVATIONS: u64 = 1 << 53;
 
-/// A [`TDigest`](crate::TDigest) whose caller supplies the budget.
+/// The values of one digest, or of one slice of a window.
 #[derive(Clone, Debug)]
-pub struct RawTDigest {
+pub struct Digest {
     pub(super) compression: u32,
     pub(super) compressions: u64,
     /// While it is empty, these are the greatest and the least double.
@@ -34,7 +34,7 @@ pub(super) enum Contents {
     Summary(Summary),
 }
 
-impl RawTDigest {
+impl Digest {
     pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
     /// An empty digest. A higher `compression` takes more memory, and errs less.
@@ -46,10 +46,22 @@ impl RawTDigest {
             let message = format!("compression must be in the range [1, {MAX_COMPRESSION}]");
             return Err(Error::invalid(message));
         }
-        let young = Exact::memory_for(most_loadable(compression));
-        let old = Summary::memory_for(most_nodes(compression, MAX_OBSERVATIONS));
-        budget.admit(Self::BOXED, young.max(old))?;
+        budget.admit(Self::BOXED, Self::most_memory_for(compression))?;
         Ok(Self::empty(compression))
+    }
+
+    /// Without its box.
+    pub(super) fn most_memory_for(compression: u32) -> usize {
+        let young = Exact::memory_for(most_loadable(compression));
+        young.max(Summary::memory_for(most_nodes(compression, MAX_OBSERVATIONS)))
+    }
+
+    /// Gives up the room that only adds and queries need, as a window's older slices get neither.
+    pub(super) fn close(&mut self) {
+        match &mut self.contents {
+            Contents::Exact(exact) => exact.close(),
+            Contents::Summary(summary) => summary.close(),
+        }
     }
 
     pub(super) fn empty(compression: u32) -> Self {
@@ -95,6 +107,14 @@ impl RawTDigest {
         }
     }
 
+    /// Fails if one is not finite, as adding them would.
+    pub fn check_values(values: &[f64]) -> Result<()> {
+        let are_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+        are_finite
+            .then_some(())
+            .ok_or_else(|| Error::invalid("val parameter needs to be a finite number"))
+    }
+
     /// Adds a value. It fails as [`Self::insert_many`] does.
     pub fn insert(&mut self, value: f64) -> Result<()> {
         self.insert_many(&[value])
@@ -111,7 +131,7 @@ impl RawTDigest {
             max = if value > max { value } else { max };
         }
         if !are_finite {
-            return Err(Error::invalid("val parameter needs to be a finite number"));
+            return Self::check_values(values);
         }
         if self.observations() + values.len() as u64 > MAX_OBSERVATIONS {
             return Err(Error::Overflow);
@@ -126,8 +146,7 @@ impl RawTDigest {
             if rest.is_empty() {
                 return Ok(());
             }
-            self.contents = Contents::Summary(Summary::new(self.node_list().into(), most as u64));
-            self.shrink(1.0);
+            self.summarize();
             values = rest;
         }
         if let Contents::Summary(summary) = &mut self.contents {
@@ -135,6 +154,15 @@ impl RawTDigest {
             self.compressions = self.compressions.saturating_add(joins);
         }
         Ok(())
+    }
+
+    /// Trades exact values, of which there is at least one, for nodes.
+    pub(super) fn summarize(&mut self) {
+        if matches!(self.contents, Contents::Exact(_)) {
+            let summary = Summary::new(self.node_list().into(), self.observations());
+            self.contents = Contents::Summary(summary);
+            self.shrink(1.0);
+        }
     }
 
     pub(super) fn node_list(&self) -> Cow<'_, [Node]> {

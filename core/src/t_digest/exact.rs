@@ -9,11 +9,19 @@ use crate::memory::{Defragmenter, allocated_size};
 pub(super) struct Exact {
     values: Vec<f64>,
     sorted: OnceLock<Vec<f64>>,
+    /// Whether `values` are in order for good, and so need no sorted copy.
+    is_closed: bool,
 }
 
 impl Exact {
     pub fn new(values: Vec<f64>) -> Self {
-        Self { values, sorted: OnceLock::new() }
+        Self { values, sorted: OnceLock::new(), is_closed: false }
+    }
+
+    pub fn close(&mut self) {
+        self.values.sort_unstable_by(f64::total_cmp);
+        self.values.shrink_to_fit();
+        (self.sorted, self.is_closed) = (OnceLock::new(), true);
     }
 
     /// In no particular order.
@@ -23,6 +31,9 @@ impl Exact {
 
     #[inline]
     pub fn sorted(&self) -> &[f64] {
+        if self.is_closed {
+            return &self.values;
+        }
         self.sorted.get_or_init(|| {
             let mut sorted = Vec::with_capacity(self.values.capacity());
             sorted.extend_from_slice(&self.values);
@@ -33,6 +44,7 @@ impl Exact {
 
     /// Takes values that bring it to `most` at the most.
     pub fn extend(&mut self, values: &[f64], most: usize) {
+        debug_assert!(!self.is_closed);
         let held = self.values.len();
         if held + values.len() > self.values.capacity() {
             // Doubles as a vector does, but never beyond what it may hold.
@@ -78,7 +90,7 @@ impl Exact {
     }
 
     pub fn memory(&self) -> usize {
-        Self::memory_for(self.values.capacity())
+        Self::memory_for(self.values.capacity()) / if self.is_closed { 2 } else { 1 }
     }
 
     pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {

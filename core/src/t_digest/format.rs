@@ -1,7 +1,7 @@
 //! RedisBloom's snapshot format for t-digest. docs/formats.md describes it.
 
+use super::digest::{Contents, Digest, MAX_COMPRESSION, MAX_OBSERVATIONS};
 use super::node;
-use super::raw::{Contents, MAX_COMPRESSION, MAX_OBSERVATIONS, RawTDigest};
 use super::sizing::{most_loadable, most_nodes};
 use crate::error::ensure;
 use crate::memory::{Budget, Defragmenter};
@@ -31,7 +31,7 @@ fn read_nodes(source: &mut dyn Source, count: usize) -> Result<(Vec<(f64, f64)>,
     Ok((nodes, total))
 }
 
-impl Value for RawTDigest {
+impl Value for Digest {
     const FORMATS: &'static [Format] = &[Format { name: "TDIS-TYPE", version: 0 }];
 
     fn save(&self, sink: &mut dyn Sink) {

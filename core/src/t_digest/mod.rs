@@ -14,7 +14,9 @@
 //! | Module          | Job |
 //! |-----------------|-----|
 //! | `plain`         | The calls that applications make. [`TDigest`] has an example |
-//! | `raw`           | A digest of either age |
+//! | `raw`           | A digest with or without a window |
+//! | `window`        | The digest of a window's slices |
+//! | `digest`        | A digest of either age |
 //! | `exact`         | A young digest's values |
 //! | `summary`       | An older one's nodes, and how a value enters them |
 //! | `node`          | A node, and lists of them |
@@ -29,6 +31,7 @@
 //! | `format`        | RedisBloom's snapshot format |
 
 mod cutting;
+pub(crate) mod digest;
 mod exact;
 mod format;
 mod interpolation;
@@ -42,6 +45,7 @@ mod search;
 mod segment;
 mod sizing;
 mod summary;
+mod window;
 
+pub use digest::{DEFAULT_COMPRESSION, MAX_COMPRESSION};
 pub use plain::TDigest;
-pub use raw::{DEFAULT_COMPRESSION, MAX_COMPRESSION};

@@ -3,7 +3,7 @@
 use super::raw::RawTDigest;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{in_blocks, plain_type};
+use crate::plain::{in_blocks, now, plain_sketch, plain_type};
 
 /// Estimates the quantiles and ranks of a stream of numbers, in a few kilobytes.
 ///
@@ -22,6 +22,7 @@ use crate::plain::{in_blocks, plain_type};
 pub struct TDigest(RawTDigest);
 
 plain_type!(TDigest wraps RawTDigest);
+plain_sketch!(TDigest);
 
 impl TDigest {
     /// An empty digest. A `compression` of 100 suits most uses; a higher one takes more memory,
@@ -49,6 +50,7 @@ impl TDigest {
     ///
     /// As [`insert`](Self::insert). It then adds none.
     pub fn insert_many(&mut self, values: &[f64]) -> Result<()> {
+        self.rotate()?;
         self.0.insert_many(values)
     }
 
@@ -65,49 +67,51 @@ impl TDigest {
     ///
     /// # Errors
     ///
-    /// If that would make more than 2^53.
+    /// If this one has a window, or that would make more than 2^53.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        self.0.merge(&other.0)
+        let compression = self.0.as_destination()?.compression();
+        self.0 = RawTDigest::merged(compression, &[&self.0, &other.0], &now, &SystemMemory)?;
+        Ok(())
     }
 
     /// The value that `part` of all the values lie below. `None` unless that is from 0 to 1.
     pub fn quantile(&self, part: f64) -> Option<f64> {
-        self.0.quantile(part)
+        self.0.at(&now).quantile(part)
     }
 
     /// The part of the values that lie below `value`, with half of its equals.
     pub fn cdf(&self, value: f64) -> Option<f64> {
-        self.0.cdf(value)
+        self.0.at(&now).cdf(value)
     }
 
     /// How many values lie below `value`, with half of its equals.
     pub fn rank(&self, value: f64) -> Option<u64> {
-        self.0.rank(value)
+        self.0.at(&now).rank(value)
     }
 
     /// The value with `rank` values below it. `None` if there are not that many others.
     pub fn by_rank(&self, rank: u64) -> Option<f64> {
-        self.0.by_rank(rank)
+        self.0.at(&now).by_rank(rank)
     }
 
     /// The mean of the values between two quantiles. `None` unless 0 ≤ `low` < `high` ≤ 1.
     pub fn trimmed_mean(&self, low: f64, high: f64) -> Option<f64> {
-        self.0.trimmed_mean(low, high)
+        self.0.at(&now).trimmed_mean(low, high)
     }
 
     /// The least value, exactly.
     pub fn min(&self) -> Option<f64> {
-        self.0.min()
+        self.0.at(&now).min()
     }
 
     /// The greatest value, exactly.
     pub fn max(&self) -> Option<f64> {
-        self.0.max()
+        self.0.at(&now).max()
     }
 
     /// How many values it has been given.
     pub fn len(&self) -> u64 {
-        self.0.observations()
+        self.0.at(&now).observations()
     }
 
     /// Whether it has been given none.

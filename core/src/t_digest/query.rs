@@ -1,6 +1,6 @@
 //! Quantiles, ranks and means. Every query of an empty digest gives `None`.
 
-use super::raw::{Contents, RawTDigest};
+use super::digest::{Contents, Digest};
 use super::segment::Segment;
 
 /// Without `ceil`, which is a call on the baseline of x86-64.
@@ -38,7 +38,7 @@ fn mean_among(segments: &[Segment], from: f64, to: f64) -> f64 {
     }
 }
 
-impl RawTDigest {
+impl Digest {
     /// The number of values, if there is any.
     #[inline]
     fn total(&self) -> Option<f64> {

@@ -26,6 +26,8 @@ pub(super) struct Summary {
     saved_count: usize,
     /// What queries read. The first after a write builds it.
     segments: OnceLock<Vec<Segment>>,
+    /// Whether it will only be saved and merged, and so needs no segments.
+    is_closed: bool,
 }
 
 /// Whether a node of this weight is held against its limit before it takes a value.
@@ -63,7 +65,12 @@ impl Summary {
             nodes,
             observations,
             segments: OnceLock::new(),
+            is_closed: false,
         }
+    }
+
+    pub fn close(&mut self) {
+        (self.segments, self.is_closed) = (OnceLock::new(), true);
     }
 
     pub fn nodes(&self) -> &[Node] {
@@ -290,7 +297,10 @@ impl Summary {
     }
 
     pub fn memory(&self) -> usize {
-        Self::memory_for(self.nodes.capacity())
+        match self.is_closed {
+            true => allocated_size(self.nodes.capacity() * size_of::<Node>()),
+            false => Self::memory_for(self.nodes.capacity()),
+        }
     }
 
     pub fn relocate(&mut self, defragmenter: &mut Defragmenter) {

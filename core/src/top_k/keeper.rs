@@ -1,20 +1,20 @@
-//! A Top-K sketch, with the budget in its caller's hands.
+//! The cells and the list of one Top-K sketch.
 
 use super::decay::{Decay, Random};
 use super::list::List;
 use super::options::{TopKOptions, check};
 use crate::Result;
-use crate::kernel::batch;
 use crate::kernel::grid::{Grid, Places};
 use crate::memory::{ArraySource, Budget, allocated_size};
-use crate::persist::Value;
+
+/// The bytes of a cell.
+pub(super) const CELL: u8 = 8;
 
 /// The item that an add pushed off the list, if any.
 pub type Expelled<'a> = Option<&'a [u8]>;
 
-/// A [`TopK`](crate::TopK) sketch whose caller supplies the budget.
-pub struct RawTopK {
-    pub(super) grid: Grid<8>,
+pub struct Keeper {
+    pub(super) grid: Grid,
     pub(super) decay: Decay,
     pub(super) random: Random,
     pub(super) list: List,
@@ -32,7 +32,7 @@ fn pack(fingerprint: u32, count: u32) -> [u8; 8] {
     (u64::from(fingerprint) | u64::from(count) << 32).to_le_bytes()
 }
 
-impl RawTopK {
+impl Keeper {
     pub(super) const BOXED: usize = allocated_size(size_of::<Self>());
 
     /// An empty sketch.
@@ -40,7 +40,7 @@ impl RawTopK {
         let TopKOptions { k, width, depth, decay } = check(options)?;
         let arrays = &mut ArraySource::zeroed(budget, Self::BOXED);
         arrays.reserve(List::memory_for(k))?;
-        let grid = Grid::new(width, depth, arrays)?;
+        let grid = Grid::new(width, depth, CELL, arrays)?;
         Ok(Self { grid, decay: Decay::new(decay), random: Random(0), list: List::new(k)? })
     }
 
@@ -48,16 +48,6 @@ impl RawTopK {
     pub fn options(&self) -> TopKOptions {
         let (width, depth) = (self.grid.width().into(), self.grid.depth().into());
         TopKOptions { k: self.list.k(), width, depth, decay: self.decay.rate() }
-    }
-
-    /// Whether the budget allows for these items' text, should they all be listed.
-    #[inline]
-    pub fn admit(&self, pairs: &[(&[u8], u32)], budget: &dyn Budget) -> Result<()> {
-        let (mut all, mut longest) = (0, 0);
-        for (item, _) in pairs {
-            (all, longest) = (all + item.len(), longest.max(item.len()));
-        }
-        budget.admit(self.memory(), all.min(allocated_size(longest) * self.list.k() as usize))
     }
 
     /// Counts each item with its weight.
@@ -77,7 +67,7 @@ impl RawTopK {
 
     /// Counts an item's weight, and gives its estimate.
     #[inline(always)]
-    fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
+    pub(super) fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
         use std::hint::select_unpredictable as select;
         let (cells, fingerprint) = (self.grid.cells_mut(), places.fingerprint);
         // The item's own cells come first, highest first, since RedisBloom gives it several.
@@ -108,42 +98,33 @@ impl RawTopK {
         select(owner == fingerprint, count, 0)
     }
 
-    /// Tells `answer` each item's estimate, which is not above its true count unless two items
-    /// share a fingerprint.
-    #[inline]
-    pub fn count<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[u32])) {
-        batch::answers(items, |block, counts| self.count_block(block, counts), answer);
+    /// Every cell's fingerprint and count.
+    pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = (u32, u32)> {
+        self.grid.cells().iter().map(|&cell| unpack(cell))
     }
 
-    fn count_block(&self, block: &[&[u8]], counts: &mut [u32]) {
+    #[inline(always)]
+    pub(super) fn estimate(&self, places: Places) -> u32 {
+        let fingerprint = places.fingerprint;
+        let cells = places.map(|place| unpack(self.grid.cells()[place]));
+        cells.fold(0, |most, (owner, count)| most.max(count * u32::from(owner == fingerprint)))
+    }
+
+    /// Each item's estimate, with what `elsewhere` knows of it.
+    pub(super) fn count(
+        &self,
+        items: &[&[u8]],
+        counts: &mut [u32],
+        elsewhere: impl Fn(&Places) -> u32,
+    ) {
         Grid::visit(
             self,
             |top| &top.grid,
-            (block, |item| item),
+            (items, |item| item),
             #[inline(always)]
             |top, item, places| {
-                let fingerprint = places.fingerprint;
-                let cells = places.map(|place| unpack(top.grid.cells()[place]));
-                counts[item] = cells.fold(0, |most, (owner, count)| {
-                    most.max(count * u32::from(owner == fingerprint))
-                });
+                counts[item] = elsewhere(&places).saturating_add(top.estimate(places));
             },
         );
-    }
-
-    /// Tells `answer` whether each item is among the leaders.
-    #[inline]
-    pub fn lists<'a>(&self, items: impl Iterator<Item = &'a [u8]>, answer: impl FnMut(&[bool])) {
-        let lookup = |block: &[&[u8]], listed: &mut [bool]| {
-            block.iter().zip(listed).for_each(|(item, listed)| *listed = self.list.contains(item));
-        };
-        batch::answers(items, lookup, answer);
-    }
-
-    /// The leaders and their counts, highest first.
-    pub fn leaders(&self) -> Vec<(&[u8], u32)> {
-        let mut leaders: Vec<_> = self.list.records().filter(|&(_, count)| count > 0).collect();
-        leaders.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        leaders
     }
 }

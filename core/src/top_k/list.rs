@@ -23,7 +23,7 @@ struct Entry {
 }
 
 /// Invariant: `heap[entries[e].node].entry == e`, and no node's count exceeds its children's.
-pub(super) struct List {
+pub struct List {
     heap: Box<[Node]>,
     entries: Box<[Entry]>,
     index: HashTable<u32>,
@@ -33,7 +33,7 @@ pub(super) struct List {
     item_memory: usize,
 }
 
-fn filled<T>(len: u32, each: impl Fn(u32) -> T) -> Result<Box<[T]>> {
+pub(super) fn filled<T>(len: u32, each: impl Fn(u32) -> T) -> Result<Box<[T]>> {
     let mut elements = Vec::new();
     elements.try_reserve_exact(len as usize).map_err(|_| Error::OutOfMemory)?;
     elements.extend((0..len).map(each));
@@ -84,6 +84,25 @@ impl List {
         self.heap.iter().map(|node| (&*self.entries[node.entry as usize].item, node.count))
     }
 
+    /// The same, without the unused nodes.
+    pub fn listed(&self) -> impl Iterator<Item = (&[u8], u32)> {
+        self.records().filter(|&(_, count)| count > 0)
+    }
+
+    /// A list as long as this one, of the first of `ranked`, whose items all differ.
+    pub fn refilled(&self, ranked: &[(&[u8], u32)]) -> Self {
+        let mut list = Self::new(self.k()).expect("the memory for a list");
+        for &(item, count) in ranked.iter().take(self.heap.len()) {
+            list.offer(item, count);
+        }
+        list
+    }
+
+    /// Its own copy of an item.
+    pub fn text(&self, item: &[u8]) -> Option<&[u8]> {
+        self.find(item).map(|entry| &*self.entries[entry as usize].item)
+    }
+
     #[inline(always)]
     fn hash(hasher: &DefaultHashBuilder, item: &[u8]) -> u64 {
         hasher.hash_one(item)
@@ -103,10 +122,25 @@ impl List {
     /// Lists the item if its count is high enough, and gives the one that made way for it.
     #[inline(always)]
     pub fn offer(&mut self, item: &[u8], count: u32) -> Option<Box<[u8]>> {
-        if count < self.heap[0].count.max(1) {
+        self.offer_confirmed(item, count, || count)
+    }
+
+    /// The same, but an item that is not listed yet goes by the count that `confirmed` gives.
+    #[inline(always)]
+    pub fn offer_confirmed(
+        &mut self,
+        item: &[u8],
+        count: u32,
+        confirmed: impl FnOnce() -> u32,
+    ) -> Option<Box<[u8]>> {
+        let least = self.heap[0].count.max(1);
+        if count < least {
             return None;
         }
-        let Some(entry) = self.find(item) else { return self.replace_least(item, count) };
+        let Some(entry) = self.find(item) else {
+            let count = confirmed();
+            return if count < least { None } else { self.replace_least(item, count) };
+        };
         let node = self.entries[entry as usize].node as usize;
         // Estimates only err low, so the highest one seen is the best.
         self.heap[node].count = self.heap[node].count.max(count);

@@ -16,17 +16,25 @@
 //! | Module     | Job |
 //! |------------|-----|
 //! | `plain`    | The calls that applications make. [`TopK`] has an example |
-//! | `raw`      | Counting in the cells |
+//! | `raw`      | A sketch with or without a window |
+//! | `keeper`   | Counting in the cells |
+//! | `merge`    | The leaders of several sketches |
+//! | `window`   | The leaders of a window's slices |
+//! | `totals`   | The counts of its closed slices |
 //! | `decay`    | The draws that wear a count down |
 //! | `list`     | The k leaders: a heap with an index |
 //! | `format`   | RedisBloom's snapshot format |
 
 mod decay;
 mod format;
+pub(crate) mod keeper;
 mod list;
+mod merge;
 mod options;
 mod plain;
 pub(crate) mod raw;
+mod totals;
+mod window;
 
 pub use options::{MAX_K, TopKOptions};
 pub use plain::TopK;

@@ -4,7 +4,7 @@ use super::options::TopKOptions;
 use super::raw::RawTopK;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{Block, answering, bytes_of, in_blocks, plain_type};
+use crate::plain::{Block, answering, bytes_of, in_blocks, now, plain_sketch, plain_type};
 
 /// The k most frequent items of a stream, in memory that depends only on k.
 ///
@@ -20,6 +20,7 @@ use crate::plain::{Block, answering, bytes_of, in_blocks, plain_type};
 pub struct TopK(RawTopK);
 
 plain_type!(TopK wraps RawTopK);
+plain_sketch!(TopK);
 
 impl TopK {
     /// A sketch that lists `k` items. One with over 2/k of all weight is always among them.
@@ -47,6 +48,7 @@ impl TopK {
 
     /// Counts an item `weight` times, and gives the one that it pushed off the list.
     pub fn increment(&mut self, item: impl AsRef<[u8]>, weight: u32) -> Option<Vec<u8>> {
+        self.rotate().expect("the memory for a slice");
         let mut pushed_off = None;
         self.0
             .add(&[(item.as_ref(), weight)], &mut |expelled| pushed_off = expelled.map(Vec::from));
@@ -63,6 +65,7 @@ impl TopK {
         for block in in_blocks(pairs) {
             let pairs: Block<_> =
                 block.iter().map(|(item, weight)| (item.as_ref(), *weight)).collect();
+            self.rotate().expect("the memory for a slice");
             self.0.add(&pairs, &mut |_| {});
         }
     }
@@ -70,14 +73,14 @@ impl TopK {
     /// Whether the item is on the list.
     pub fn contains(&self, item: impl AsRef<[u8]>) -> bool {
         let mut is_listed = false;
-        self.0.lists(bytes_of(&[item]), |answers| is_listed = answers[0]);
+        self.0.lists(bytes_of(&[item]), &now, |answers| is_listed = answers[0]);
         is_listed
     }
 
     /// An item's estimate, which errs low.
     pub fn count(&self, item: impl AsRef<[u8]>) -> u32 {
         let mut estimate = 0;
-        self.0.count(bytes_of(&[item]), |estimates| estimate = estimates[0]);
+        self.0.count(bytes_of(&[item]), &now, |estimates| estimate = estimates[0]);
         estimate
     }
 
@@ -92,13 +95,26 @@ impl TopK {
         items: impl IntoIterator<Item = T>,
     ) -> impl Iterator<Item = u32> {
         answering(items, |block, counts| {
-            self.0.count(bytes_of(block), |estimates| counts.extend(estimates.iter().copied()));
+            self.0
+                .count(bytes_of(block), &now, |estimates| counts.extend(estimates.iter().copied()));
         })
     }
 
     /// The listed items and their counts, highest first.
     pub fn leaders(&self) -> Vec<(&[u8], u32)> {
-        self.0.leaders()
+        self.0.leaders(&now)
+    }
+
+    /// Adds the counts of the items that either sketch lists, and takes the parameters of `other`
+    /// if its k is higher.
+    ///
+    /// # Errors
+    ///
+    /// If this one has a window, or the memory cannot be had.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.0.as_destination()?;
+        self.0 = RawTopK::merged(&[&self.0, &other.0], &now, &SystemMemory)?;
+        Ok(())
     }
 
     /// What it was created with.

@@ -6,14 +6,23 @@ pub mod samples;
 
 pub use std::ops::Range;
 
+use ironbloom_core::count_min::CellSize;
 pub use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::{Chunked, dump_all};
 pub use ironbloom_core::embedding::cuckoo::{AddOptions, Outcome, RawCuckoo};
 pub use ironbloom_core::embedding::{Ceiling, Value};
-use ironbloom_core::embedding::{Field, Fields, count_min};
+use ironbloom_core::embedding::{Clock, Field, Fields, count_min};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const FREE: &Ceiling = &Ceiling::FORMAT;
+
+/// Each, with its highest count.
+pub const CELL_SIZES: [(CellSize, u64); 4] = [
+    (CellSize::One, 255),
+    (CellSize::Two, 65_535),
+    (CellSize::Four, u32::MAX as u64),
+    (CellSize::Eight, i64::MAX as u64),
+];
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -27,6 +36,9 @@ pub fn counters(numbers: Range<u64>) -> Vec<Vec<u8>> {
 pub fn slices(items: &[Vec<u8>]) -> impl Iterator<Item = &[u8]> {
     items.iter().map(Vec::as_slice)
 }
+
+/// The clock of a structure without a window.
+pub const NO_CLOCK: Clock = &|| unreachable!("only a window reads the clock");
 
 pub fn reloaded<T: Value>(value: &T) -> T {
     value.try_clone(FREE).unwrap()

@@ -1,17 +1,20 @@
 //! One small value of each kind, and a way to use any of them.
 
+use ironbloom_core::count_min::CellSize;
 use ironbloom_core::embedding::chunks::{self, Chunked, Partial};
 use ironbloom_core::embedding::count_min::RawCountMin;
 use ironbloom_core::embedding::t_digest::RawTDigest;
 use ironbloom_core::embedding::top_k::RawTopK;
 use ironbloom_core::top_k::{self};
-use ironbloom_core::{Layout, bloom, cuckoo};
+use ironbloom_core::{Layout, Window, bloom, cuckoo};
 
 use super::*;
 
 /// Tells a forged size from a real one quickly.
 pub const TIGHT: &Ceiling = &Ceiling { bytes: 1 << 20, limit: "a test" };
 const NOW: u64 = 1_800_000_000_000;
+/// One at which a sample's window is up to date, and one at which a part of it has expired.
+const TIMES: [u64; 2] = [NOW + 5000, NOW + 13_000];
 
 /// Something that is done with each sample.
 pub trait Visitor {
@@ -69,38 +72,55 @@ impl<T: Chunked + Exercise> Exercise for Partial<T> {
 
 impl Exercise for RawCountMin {
     fn exercise(&mut self) {
+        let _ = self.rotate(NOW + 5000, TIGHT);
         increment(self, &counters(0..50), -10..);
-        self.query(slices(&counters(0..50)), |_| {});
-        let _ = self
-            .merge(&[ironbloom_core::embedding::count_min::Weighted { sketch: None, weight: 2 }]);
+        for now in TIMES {
+            self.query(slices(&counters(0..50)), &|| now, |_| {});
+            self.total(&|| now);
+        }
+        let _ = self.merge(
+            &[ironbloom_core::embedding::count_min::Weighted { sketch: None, weight: 2 }],
+            &|| NOW,
+        );
     }
 }
 
 impl Exercise for RawTopK {
     fn exercise(&mut self) {
         let items = counters(0..60);
+        let _ = self.rotate(NOW + 5000, TIGHT);
         self.add(
             &slices(&items).zip((0..).map(|n| 1 + n % 3 * n * 20)).collect::<Vec<_>>(),
             &mut |_| {},
         );
-        self.count(slices(&items), |_| {});
-        self.leaders();
+        for now in TIMES {
+            self.count(slices(&items), &|| now, |_| {});
+            self.leaders(&|| now);
+            let _ = Self::merged(&[self, self], &|| now, TIGHT);
+        }
     }
 }
 
 impl Exercise for RawTDigest {
     fn exercise(&mut self) {
-        for _ in 0..2 {
+        let _ = self.rotate(NOW + 5000, TIGHT);
+        for now in TIMES {
+            let held = self.at(&|| now);
             for part in [0.0, 0.01, 0.4, 0.99] {
-                let Some(value) = self.quantile(part) else { break };
-                let _ = (self.cdf(value), self.rank(part), self.reverse_rank(value));
-                let _ = (self.by_reverse_rank(3), self.trimmed_mean(part, 1.0));
+                let Some(value) = held.quantile(part) else { break };
+                let _ = (held.cdf(value), held.rank(part), held.reverse_rank(value));
+                let _ = (held.by_reverse_rank(3), held.trimmed_mean(part, 1.0));
             }
             let values: Vec<_> = (0..100).map(|n| f64::from(n * n % 61) / 8.0).collect();
             let _ = self.insert_many(&values);
         }
-        let _ = RawTDigest::merged(3, &[self, self], TIGHT);
+        let _ = RawTDigest::merged(3, &[self, self], &|| NOW, TIGHT);
     }
+}
+
+fn used<T: Exercise>(mut value: T) -> T {
+    value.exercise();
+    value
 }
 
 fn half_loaded<T: Chunked>(value: &T) -> Partial<T> {
@@ -151,17 +171,42 @@ pub fn visit_all(visitor: &mut impl Visitor) {
         window.rotate(NOW - 9000 + 3000 * step, FREE).unwrap();
         add(&mut window, batch);
     }
+    let mut norenew = RawBloom::new(bloom::BloomOptions { norenew: true, ..params }, FREE).unwrap();
+    for (now, batch) in [(NOW - 3000, &items[..40]), (NOW, &items[20..60])] {
+        norenew.rotate(now, FREE).unwrap();
+        add(&mut norenew, batch);
+    }
+    visitor.visit("bloom-window-norenew", norenew);
     let mut set_back = reloaded(&window);
     set_back.rotate(NOW - 60_000, FREE).unwrap();
     add(&mut set_back, &items[..20]);
     visitor.visit("bloom-window", window);
     visitor.visit("bloom-window-set-back", set_back);
 
-    fn used<T: Exercise>(mut value: T) -> T {
-        value.exercise();
-        value
-    }
-    visitor.visit("count-min", used(RawCountMin::new(20, 9, FREE).unwrap()));
+    visitor.visit("count-min", used(RawCountMin::new(20, 9, CellSize::Four, FREE).unwrap()));
     visitor.visit("top-k", used(RawTopK::new(top_k::TopKOptions::for_k(5), FREE).unwrap()));
     visitor.visit("t-digest", used(RawTDigest::new(10, FREE).unwrap()));
+    visitor.visit("count-min-cells", used(RawCountMin::new(20, 3, CellSize::One, FREE).unwrap()));
+    visit_windows(visitor, &items);
+}
+
+/// Each has three slices in use, the last of them from `exercise`.
+fn visit_windows(visitor: &mut impl Visitor, items: &[Vec<u8>]) {
+    let window = Some(Window { seconds: 9, slices: 3 });
+    let count_min = RawCountMin::new(20, 3, CellSize::Eight, FREE).unwrap();
+    let top_k = RawTopK::new(top_k::TopKOptions::for_k(3), FREE).unwrap();
+    let mut count_min = count_min.with_window(window, FREE).unwrap();
+    let mut top_k = top_k.with_window(window, FREE).unwrap();
+    let mut digest = RawTDigest::new(10, FREE).unwrap().with_window(window, FREE).unwrap();
+    for (now, batch) in [(NOW - 3000, &items[..90]), (NOW, &items[20..40])] {
+        count_min.rotate(now, FREE).unwrap();
+        increment(&mut count_min, batch, 1..);
+        top_k.rotate(now, FREE).unwrap();
+        top_k.add(&slices(batch).zip(1..).collect::<Vec<_>>(), &mut |_| {});
+        digest.rotate(now, FREE).unwrap();
+        digest.insert_many(&(0..batch.len()).map(|n| n as f64).collect::<Vec<_>>()).unwrap();
+    }
+    visitor.visit("count-min-window", used(count_min));
+    visitor.visit("top-k-window", used(top_k));
+    visitor.visit("t-digest-window", used(digest));
 }

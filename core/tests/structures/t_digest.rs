@@ -1,12 +1,12 @@
-use ironbloom_core::embedding::t_digest::RawTDigest;
+use ironbloom_core::embedding::t_digest::Digest;
 use ironbloom_core::embedding::{Fields, Sink};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::*;
 
-fn digest_of(compression: u32, values: &[f64]) -> RawTDigest {
-    let mut digest = RawTDigest::new(compression, FREE).unwrap();
+fn digest_of(compression: u32, values: &[f64]) -> Digest {
+    let mut digest = Digest::new(compression, FREE).unwrap();
     digest.insert_many(values).unwrap();
     digest
 }
@@ -16,12 +16,12 @@ fn values() -> impl Strategy<Value = f64> {
     prop_oneof![5 => (-5..5).prop_map(f64::from), 5 => -1e3..1e3, 1 => extreme]
 }
 
-fn quantiles(digest: &RawTDigest) -> Vec<f64> {
+fn quantiles(digest: &Digest) -> Vec<f64> {
     (0..=200).map(|step| digest.quantile(f64::from(step) / 200.0).unwrap()).collect()
 }
 
 #[track_caller]
-fn assert_ordered_answers(digest: &RawTDigest) {
+fn assert_ordered_answers(digest: &Digest) {
     let (min, max, quantiles) = (digest.min().unwrap(), digest.max().unwrap(), quantiles(digest));
     assert!(quantiles.is_sorted() && quantiles[0] == min && quantiles[200] == max, "{digest:?}");
     let parts: Vec<_> = quantiles.iter().map(|&value| digest.cdf(value).unwrap()).collect();
@@ -81,7 +81,7 @@ proptest! {
         later in batch(),
     ) {
         let sources: Vec<_> = parts.iter().map(|(compression, part)| digest_of(*compression, part)).collect();
-        let merged = RawTDigest::merged(compression, &sources.iter().collect::<Vec<_>>(), FREE).unwrap();
+        let merged = Digest::merged(compression, &sources.iter().collect::<Vec<_>>(), FREE).unwrap();
         prop_assert_eq!(merged.observations() as usize, parts.iter().map(|part| part.1.len()).sum::<usize>());
         assert_ordered_answers(&merged);
         let mut copies = [reloaded(&merged), merged];
@@ -117,7 +117,7 @@ fn streams() -> [Vec<f64>; 6] {
 fn quantiles_are_close_and_closest_in_the_tails() {
     for (stream, mut values) in streams().into_iter().enumerate() {
         let parts: Vec<_> = values.chunks(5000).map(|part| digest_of(100, part)).collect();
-        let merged = RawTDigest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
+        let merged = Digest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
         let digests = [(digest_of(100, &values), 0.04), (merged, 0.06)];
         values.sort_by(f64::total_cmp);
         for (digest, tolerance) in digests {
@@ -164,7 +164,7 @@ fn it_saves_fewer_nodes_than_redisbloom() {
 #[test]
 fn what_the_first_release_saved_loads() {
     let mut fields = parse_fields(include_str!("../golden/t-digest-v0.0.1.0.txt"));
-    let digest = RawTDigest::load(0, &mut fields, FREE).unwrap();
+    let digest = Digest::load(0, &mut fields, FREE).unwrap();
     let mut values: Vec<_> =
         (0..200).map(|n| f64::from((n % 100) * (n % 100) % 61) / 8.0).collect();
     values.sort_by(f64::total_cmp);
@@ -188,7 +188,7 @@ fn single_values_amid_heavy_nodes_do_not_distort_a_loaded_digest() {
     [1_000_400.0, 0.0].into_iter().for_each(|field| fields.double(field));
     nodes.iter().for_each(|node| fields.double(node.0));
     nodes.iter().for_each(|node| fields.double(node.1));
-    let digest = RawTDigest::load(0, &mut fields, FREE).unwrap();
+    let digest = Digest::load(0, &mut fields, FREE).unwrap();
     for quantile in (10..90).map(|step| f64::from(step) / 100.0 + 0.003) {
         let estimate = digest.quantile(quantile).unwrap();
         assert!((estimate - quantile).abs() < 0.001, "{estimate} at {quantile}");
@@ -239,7 +239,7 @@ fn threads_can_share_a_digest_and_take_one_over() {
 fn very_many_sources_merge_closely() {
     let mut values = streams().into_iter().next().unwrap();
     let parts: Vec<_> = values.chunks(500).map(|part| digest_of(100, part)).collect();
-    let merged = RawTDigest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
+    let merged = Digest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
     values.sort_by(f64::total_cmp);
     for quantile in [0.001, 0.1, 0.5, 0.9, 0.999] {
         assert!(rank_error(&values, quantile, merged.quantile(quantile).unwrap()) < 0.001);
@@ -249,7 +249,7 @@ fn very_many_sources_merge_closely() {
 #[test]
 fn a_weight_that_a_double_cannot_count_is_refused() {
     let mut digest = digest_of(10, &[1.0, 2.0]);
-    while let Ok(doubled) = RawTDigest::merged(10, &[&digest, &digest], FREE) {
+    while let Ok(doubled) = Digest::merged(10, &[&digest, &digest], FREE) {
         digest = doubled;
     }
     assert_eq!(reloaded(&digest).observations(), 1 << 53);

@@ -21,8 +21,8 @@ proptest! {
         let pairs: Vec<_> = steps.iter().map(|(item, weight)| (item.as_slice(), *weight)).collect();
         for (done, pair) in pairs.iter().enumerate() {
             copy.add(&[*pair], &mut |expelled| assert!(expelled.is_none_or(|item| listed.remove(item))));
-            copy.lists([pair.0].into_iter(), |is| listed.extend(is[0].then(|| pair.0.to_vec())));
-            let leaders = copy.leaders();
+            copy.lists([pair.0].into_iter(), NO_CLOCK, |is| listed.extend(is[0].then(|| pair.0.to_vec())));
+            let leaders = copy.leaders(NO_CLOCK);
             prop_assert!(leaders.len() == listed.len() && leaders.len() <= k as usize);
             prop_assert!(leaders.is_sorted_by(|a, b| a.1 >= b.1));
             for (item, count) in leaders {
@@ -60,7 +60,7 @@ fn the_default_size_finds_the_top_of_a_zipf_stream() {
         top.add(&stream.iter().map(|&rank| (&*items[rank], 1)).collect::<Vec<_>>(), &mut |_| {});
         let rank = |item| str::from_utf8(item).unwrap().parse::<usize>().unwrap();
         let right = top
-            .leaders()
+            .leaders(NO_CLOCK)
             .iter()
             .filter(|(item, _)| truth[rank(item)] >= sorted[k as usize - 1])
             .count();
@@ -97,6 +97,8 @@ fn an_item_with_over_two_in_k_of_the_weight_is_listed_whenever_it_comes() {
 
         let mut top = RawTopK::new(TopKOptions::for_k(k), FREE).unwrap();
         top.add(&pairs, &mut |_| {});
-        top.lists(slices(late), |listed| assert!(!listed.contains(&false), "case {case}"));
+        top.lists(slices(late), NO_CLOCK, |listed| {
+            assert!(!listed.contains(&false), "case {case}")
+        });
     }
 }

@@ -4,10 +4,10 @@ use ironbloom_core::embedding::bloom::RawBloom;
 
 use crate::error::{NOT_FOUND, Result};
 use crate::host::{Call, Identity, Replicator};
-use crate::requests::bloom::merge_sources;
+use crate::requests::sources;
 
 pub fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
-    let names = merge_sources(args)?;
+    let names = sources::without_options(args)?;
     let mut entry = keys.write::<RawBloom>(key)?;
     let created = entry.with_sources(names, NOT_FOUND, |destination, sources| {
         let others: Vec<&RawBloom> = sources.iter().flatten().copied().collect();

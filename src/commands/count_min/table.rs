@@ -3,9 +3,11 @@
 use ironbloom_core::embedding::count_min::RawCountMin;
 
 use super::handlers;
-use crate::host::Access::{Merge, Read, Write};
+use crate::commands::window;
+use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
 use crate::requests::count_min::{CountMinCreation, DIMENSIONS_HELP, MERGE_HELP, PROBABILITY_HELP};
+use crate::requests::lifetime::{Rotation, WindowField};
 use crate::requests::syntax::{INCREMENTS, ITEM};
 
 static FAMILY: Family = Family::new("cms", c"cms.init");
@@ -23,8 +25,10 @@ const COMMANDS: &[Route] = command_table![
         name: "cms.initbydim",
         access: Write,
         fast: Fast::Category,
-        arity: 4,
-        run: |call| handlers::init(call, CountMinCreation::from_dimensions),
+        arity: -4,
+        run: |call| handlers::init(call, |args, sender| CountMinCreation::from_dimensions(
+            args, sender
+        )),
         summary: "Creates a count-min sketch of this width and depth",
         params: DIMENSIONS_HELP,
     },
@@ -32,8 +36,10 @@ const COMMANDS: &[Route] = command_table![
         name: "cms.initbyprob",
         access: Write,
         fast: Fast::Category,
-        arity: 4,
-        run: |call| handlers::init(call, CountMinCreation::from_probability),
+        arity: -4,
+        run: |call| handlers::init(call, |args, sender| CountMinCreation::from_probability(
+            args, sender
+        )),
         summary: "Creates a count-min sketch that exceeds this error with this probability",
         params: PROBABILITY_HELP,
     },
@@ -65,12 +71,21 @@ const COMMANDS: &[Route] = command_table![
         params: MERGE_HELP,
     },
     Command {
+        name: "cms.rotate",
+        access: Shrink,
+        fast: Fast::No,
+        arity: -2,
+        run: window::rotate::<RawCountMin>,
+        summary: "Frees what has expired in a windowed count-min sketch",
+        params: Rotation::HELP,
+    },
+    Command {
         name: "cms.info",
         access: Read,
         fast: Fast::Category,
-        arity: 2,
+        arity: -2,
         run: handlers::info,
         summary: "Describes a count-min sketch",
-        params: &[],
+        params: WindowField::HELP,
     },
 ];

@@ -3,8 +3,10 @@
 use ironbloom_core::embedding::t_digest::RawTDigest;
 
 use super::{queries, writes};
+use crate::commands::window;
 use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
+use crate::requests::lifetime::{Rotation, WindowField};
 use crate::requests::syntax::Param;
 use crate::requests::t_digest::{CREATE_HELP, MERGE_HELP};
 
@@ -140,12 +142,21 @@ const COMMANDS: &[Route] = command_table![
         params: &[Param::double("low_cut_quantile"), Param::double("high_cut_quantile")],
     },
     Command {
+        name: "tdigest.rotate",
+        access: Shrink,
+        fast: Fast::No,
+        arity: -2,
+        run: window::rotate::<RawTDigest>,
+        summary: "Frees what has expired in a windowed t-digest",
+        params: Rotation::HELP,
+    },
+    Command {
         name: "tdigest.info",
         access: Read,
         fast: Fast::Category,
-        arity: 2,
+        arity: -2,
         run: queries::info,
         summary: "Describes a t-digest",
-        params: &[],
+        params: WindowField::HELP,
     },
 ];

@@ -2,13 +2,19 @@
 
 use ironbloom_core::Error as CoreError;
 use ironbloom_core::embedding::PerItem;
-use ironbloom_core::embedding::t_digest::RawTDigest;
+use ironbloom_core::embedding::t_digest::{Digest, RawTDigest};
 use ironbloom_core::t_digest::DEFAULT_COMPRESSION;
 
 use crate::commands::open_value::OpenValue;
+use crate::commands::window::{self, RotationNames, windowed};
 use crate::error::{Error, Result};
 use crate::host::{Call, Replicator};
 use crate::requests::t_digest::{MISSING, MergeOptions, TDigestCreation, fault, number, read_all};
+
+windowed!(
+    RawTDigest,
+    RotationNames { command: c"TDIGEST.ROTATE", event: c"tdigest.rotate", missing: MISSING }
+);
 
 fn refusal(error: CoreError) -> Error {
     match error {
@@ -24,7 +30,9 @@ pub fn create(Call { key, args, mut keys, reply, server }: Call) -> Result {
         return Err(fault("key already exists"));
     }
     let creation = TDigestCreation::parse(args, &server)?;
-    let digest = RawTDigest::new(creation.compression, &server).map_err(refusal)?;
+    let digest = RawTDigest::new(creation.compression, &server)
+        .and_then(|digest| digest.with_window(creation.lifetime.window(), &server))
+        .map_err(refusal)?;
     OpenValue::create(entry, digest, &creation, server).commit_creation();
     reply.ok()
 }
@@ -36,19 +44,31 @@ pub fn reset(Call { key, mut keys, reply, .. }: Call) -> Result {
     reply.ok()
 }
 
-pub fn add(Call { key, args, mut keys, reply, .. }: Call) -> Result {
+pub fn add(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let mut entry = keys.write::<RawTDigest>(key)?;
-    let digest = entry.get().ok_or(MISSING)?;
+    let has_window = entry.get().ok_or(MISSING)?.window().is_some();
     let values = &mut PerItem::new();
     read_all(args, |argument| number(argument, "val parameter"), values)?;
-    digest.insert_many(values).map_err(refusal)?;
-    entry.commit(c"tdigest.add", Replicator::verbatim);
+    if has_window {
+        Digest::check_values(values).map_err(refusal)?;
+    }
+    let mut digest = OpenValue::<_, TDigestCreation>::rotated(entry, server)?;
+    let added = digest.value().insert_many(values);
+    // A rotation has to be replicated even if the digest then turns out to be full.
+    digest.commit(added.is_ok(), c"tdigest.add", |replicator| {
+        if added.is_ok() {
+            replicator.verbatim();
+        }
+    });
+    added.map_err(refusal)?;
     reply.ok()
 }
 
 pub fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
     let (options, names) = MergeOptions::parse(args, &server)?;
     let mut entry = keys.write::<RawTDigest>(key)?;
+    entry.get().map(RawTDigest::as_destination).transpose().map_err(refusal)?;
+    let mut has_read_a_window = false;
     let merged = entry.with_sources(names, MISSING, |destination, sources| {
         let destination = destination.as_deref();
         let mut operands: Vec<_> =
@@ -57,10 +77,16 @@ pub fn merge(Call { key, args, mut keys, reply, server }: Call) -> Result {
         let kept = destination.filter(|_| !options.overrides);
         let compression = options.compression.or(kept.map(RawTDigest::compression)).or(highest);
         operands.extend(kept);
-        RawTDigest::merged(compression.unwrap_or(DEFAULT_COMPRESSION), &operands, &server)
-            .map_err(refusal)
+        has_read_a_window = operands.iter().any(|digest| digest.window().is_some());
+        RawTDigest::merged(
+            compression.unwrap_or(DEFAULT_COMPRESSION),
+            &operands,
+            &|| server.now(),
+            &server,
+        )
+        .map_err(refusal)
     })?;
     entry.set(merged);
-    entry.commit(c"tdigest.merge", Replicator::verbatim);
+    window::commit_merge(entry, c"tdigest.merge", has_read_a_window);
     reply.ok()
 }

@@ -3,8 +3,11 @@
 use ironbloom_core::embedding::top_k::RawTopK;
 
 use super::handlers;
-use crate::host::Access::{Read, Write};
+use crate::commands::window;
+use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
+use crate::requests::lifetime::{Rotation, WindowField};
+use crate::requests::sources::{NUMKEYS, SOURCES};
 use crate::requests::syntax::{INCREMENTS, ITEM};
 use crate::requests::top_k::{LIST_HELP, RESERVE_HELP};
 
@@ -44,6 +47,15 @@ const COMMANDS: &[Route] = command_table![
         params: &[INCREMENTS],
     },
     Command {
+        name: "topk.merge",
+        access: Merge,
+        fast: Fast::No,
+        arity: -4,
+        run: handlers::merge,
+        summary: "Creates or replaces a Top-K sketch with the leaders of several",
+        params: &[NUMKEYS, SOURCES],
+    },
+    Command {
         name: "topk.query",
         access: Read,
         fast: Fast::No,
@@ -71,12 +83,21 @@ const COMMANDS: &[Route] = command_table![
         params: LIST_HELP,
     },
     Command {
+        name: "topk.rotate",
+        access: Shrink,
+        fast: Fast::No,
+        arity: -2,
+        run: window::rotate::<RawTopK>,
+        summary: "Frees what has expired in a windowed Top-K sketch",
+        params: Rotation::HELP,
+    },
+    Command {
         name: "topk.info",
         access: Read,
         fast: Fast::Category,
-        arity: 2,
+        arity: -2,
         run: handlers::info,
         summary: "Describes a Top-K sketch",
-        params: &[],
+        params: WindowField::HELP,
     },
 ];
