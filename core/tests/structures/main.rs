@@ -12,6 +12,7 @@ mod decoding;
 mod dumps;
 mod merge;
 mod plain;
+mod sketch_windows;
 mod t_digest;
 mod top_k;
 mod window;
