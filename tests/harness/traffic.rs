@@ -26,6 +26,15 @@ impl Traffic {
         self.pick(&[choices, if self.is_shared { &[] } else { own }].concat())
     }
 
+    /// It draws nothing for RedisBloom, whose recorded history depends on the draws.
+    fn lifetime(&mut self) -> String {
+        if self.is_shared {
+            String::new()
+        } else {
+            self.pick(&["", "", "WINDOW 1", "WINDOW 1 SLICES 100", "EX 9000"])
+        }
+    }
+
     fn key(&mut self, family: &str) -> String {
         format!("{family}{}", self.random.u8(..6))
     }
@@ -54,7 +63,15 @@ impl Traffic {
             self.pick(&["", "", "NONSCALING", "EXPANSION 0", "EXPANSION 1", "EXPANSION 4"]);
         let own = self.option(
             &[""],
-            &["", "LAYOUT redisbloom", "WINDOW 1", "SEED s", "TIGHTENING 0.9", "EX 9000"],
+            &[
+                "",
+                "LAYOUT redisbloom",
+                "WINDOW 1",
+                "WINDOW 1 NORENEW",
+                "SEED s",
+                "TIGHTENING 0.9",
+                "EX 9000",
+            ],
         );
         match self.random.u8(..if self.is_shared { 8 } else { 10 }) {
             0 => format!("BF.RESERVE {key} {error} {capacity} {growth} {own}").into(),
@@ -97,9 +114,13 @@ impl Traffic {
     fn count_min(&mut self) -> Command {
         let (key, other) = (self.key("cms"), self.key("cms"));
         match self.random.u8(..8) {
-            0 => format!("CMS.{}", self.pick(&["INITBYDIM K 67 10", "INITBYPROB K 0.03 0.001"]))
-                .replace(" K", &format!(" {key}"))
-                .into(),
+            0 => format!(
+                "CMS.{} {}",
+                self.pick(&["INITBYDIM K 67 10", "INITBYPROB K 0.03 0.001"]),
+                self.lifetime()
+            )
+            .replace(" K", &format!(" {key}"))
+            .into(),
             1 => format!(
                 "CMS.MERGE {key} 2 {key} {other} WEIGHTS {} 1",
                 self.pick(&["0", "0", "-1"])
@@ -115,8 +136,14 @@ impl Traffic {
 
     fn top_k(&mut self) -> Command {
         let key = self.key("topk");
-        match self.random.u8(..5) {
-            0 => format!("TOPK.RESERVE {key} {}", self.pick(&["3", "20", "5 10 3 0.99"])).into(),
+        match self.random.u8(..6) {
+            0 => format!(
+                "TOPK.RESERVE {key} {} {}",
+                self.pick(&["3", "20", "5 10 3 0.99"]),
+                self.lifetime()
+            )
+            .into(),
+            2 => format!("TOPK.MERGE {key} 2 {} {}", self.key("topk"), self.key("topk")).into(),
             1 => self.with_pairs(format!("TOPK.INCRBY {key}"), &["0", "3", "1000"]),
             _ => self.with_items(format!("TOPK.ADD {key}"), 100),
         }
@@ -125,8 +152,12 @@ impl Traffic {
     fn t_digest(&mut self) -> Command {
         let (key, other) = (self.key("td"), self.key("td"));
         match self.random.u8(..20) {
-            0..3 => format!("TDIGEST.CREATE {key} COMPRESSION {}", self.pick(&["3", "20", "100"]))
-                .into(),
+            0..3 => format!(
+                "TDIGEST.CREATE {key} COMPRESSION {} {}",
+                self.pick(&["3", "20", "100"]),
+                self.lifetime()
+            )
+            .into(),
             3 => format!("TDIGEST.MERGE {key} 1 {other} {}", self.pick(&["", "OVERRIDE"])).into(),
             4 => format!("TDIGEST.RESET {key}").into(),
             5..10 => format!("TDIGEST.QUANTILE {key} 0.5").into(),

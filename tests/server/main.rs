@@ -21,6 +21,8 @@ mod persistence;
 mod recorded_replies;
 mod replication;
 mod settings;
+mod sketch_options;
+mod sketch_windows;
 mod slot_migration;
 mod start_up;
 mod window;

@@ -154,6 +154,15 @@ fn it_follows_our_own_commands_in_its_layout() {
     replica.catch_up(&mut ours);
     assert_same_bytes(&mut ours, &mut replica);
     assert!(replica.run("TTL b").int() > 8000);
+
+    for creation in ["CMS.INITBYDIM cms 9 2 CELL_SIZE 4", "TDIGEST.CREATE td", "TOPK.RESERVE top 2"]
+    {
+        ours.ok(format!("{creation} EX 9000"));
+    }
+    ours.pipeline(["TOPK.ADD top a b a", "TOPK.MERGE top 2 top top"]);
+    replica.catch_up(&mut ours);
+    assert_eq!(replica.run("TOPK.LIST top WITHCOUNT"), "[a 4 b 2]");
+    assert!(["cms", "td", "top"].iter().all(|key| replica.run(format!("TTL {key}")).int() > 8000));
 }
 
 fn sketches(server: &mut Server) {
