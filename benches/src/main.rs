@@ -44,6 +44,7 @@ const BY_DEFAULT: &[Group] = &[
     ("count-min", count_min::run),
     ("top-k", top_k::run),
     ("t-digest", t_digest::run),
+    ("sketch-windows", sketch_windows::run),
     ("maintenance", maintenance::run),
     ("remaining", remaining::run),
     ("inputs", inputs::run),

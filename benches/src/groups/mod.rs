@@ -12,6 +12,7 @@ pub mod keys;
 pub mod maintenance;
 pub mod mirrors;
 pub mod remaining;
+pub mod sketch_windows;
 mod snapshots;
 pub mod t_digest;
 pub mod top_k;
