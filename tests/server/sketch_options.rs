@@ -26,7 +26,7 @@ fn every_creation_takes_a_ttl() {
 
 #[test]
 fn a_bad_option_creates_nothing() {
-    let mut server = Server::start();
+    let mut server = Setup::default().settings("bf-max-key-bytes 200000").start();
     for creation in CREATIONS {
         for (options, error) in [
             ("WINDOW 0", "WINDOW must be an integer in the range [1, 315360000]"),
@@ -42,7 +42,6 @@ fn a_bad_option_creates_nothing() {
     server.run("CMS.INITBYDIM k 9 2 WHAT").fails_with("CMS: unknown argument");
     server.run("BF.RESERVE k 0.01 9 NORENEW").fails_with("NORENEW needs a WINDOW");
     // One slice would fit.
-    server.config_set("bf-max-key-bytes", "200000").ok();
     server.run("CMS.INITBYDIM k 2000 7 WINDOW 60").fails_with("would need");
     assert_eq!(server.run("DBSIZE"), "0");
 }

@@ -52,7 +52,8 @@ fn an_idle_key_empties_by_reads_that_change_nothing() {
 
 #[test]
 fn replicas_and_aofs_are_identical_whatever_their_clocks() {
-    let aof = "appendonly yes\naof-use-rdb-preamble no";
+    // A restart kills the server, which must not have put off a write.
+    let aof = "appendonly yes\nappendfsync always\naof-use-rdb-preamble no";
     let mut primary = Setup::default().config(aof).own_clock().start();
     let mut replica = Setup::default().own_clock().start();
     replica.set_clock(5000);
