@@ -90,7 +90,12 @@ impl State {
 
     /// Nothing without a lease.
     pub fn contains(&self, item: &[u8]) -> Option<bool> {
-        let copy = self.copy(shard_of(item, self.copies.len())).filter(|_| self.has_lease())?;
+        let copy = self.copy(shard_of(item, self.copies.len()))?;
+        // Reading the clock is slow, but free while we wait for memory.
+        copy.filter.prefetch(item);
+        if !self.has_lease() {
+            return None;
+        }
         let mut is_found = false;
         copy.look_up(once(item), |answers| is_found = answers[0]);
         Some(self.is_own(item) | is_found)

@@ -115,6 +115,13 @@ impl<P: BloomLayout> Chain<P> {
     }
 
     #[inline(always)]
+    pub fn prefetch(&self, item: &[u8]) {
+        if !self.is_cached() {
+            self.hash_one(item, MOST_PREFETCHED);
+        }
+    }
+
+    #[inline(always)]
     pub fn may_contain(&self, block: &[&[u8]], found: &mut [bool]) {
         match block {
             [item] => dispatch(

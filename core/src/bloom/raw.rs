@@ -80,6 +80,17 @@ impl RawBloom {
         batch::answers(items, lookup, answer);
     }
 
+    /// Starts loading what a lookup of the item will read, for a caller who has other work first.
+    #[inline(always)]
+    pub fn prefetch(&self, item: &[u8]) {
+        match &self.0 {
+            Kind::Native(chain) => chain.prefetch(item),
+            Kind::RedisBloom(chain) => chain.prefetch(item),
+            // Its generations are chosen by the time, which is the lookup's to ask for.
+            Kind::Window(_) => {}
+        }
+    }
+
     /// Tells `answer`, a block at a time, whether each item that went in was new.
     ///
     /// A window takes the items at the time of its last [`rotate`](Self::rotate).
