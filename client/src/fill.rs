@@ -9,7 +9,7 @@ use crate::filter::Filter;
 use crate::placement::Placement;
 
 /// A fill that has begun. Dropping it confirms nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use = "the filter is not confirmed until `confirm` is called"]
 pub struct Fill {
     client: Client,
@@ -81,6 +81,12 @@ impl Filter {
 }
 
 impl Fill {
+    /// A token for the filter's epoch, or for those of all its shards. A later fill that gets the
+    /// same one need only add what is new since this one was confirmed.
+    pub fn epoch(&self) -> String {
+        self.epochs.join(",")
+    }
+
     /// Gives the application's word that the filter has every item.
     ///
     /// # Errors
