@@ -11,6 +11,7 @@ use super::node::Node;
 use super::request::Request;
 use super::topology::Topology;
 use crate::error::{Error, Result, checked};
+use crate::interruption::should_stop;
 use crate::per_process::PerProcess;
 
 const ASKING: &[u8] = b"*1\r\n$6\r\nASKING\r\n";
@@ -134,6 +135,9 @@ impl Router {
             }
             if unrouted.is_empty() && attempts.is_empty() {
                 break;
+            }
+            if should_stop() {
+                return vec![Err(Error::Interrupted); requests.len()];
             }
             let pause = LONGEST_PAUSE.min(PAUSE_STEP * round.saturating_sub(PROMPT_ROUNDS - 1));
             if started.elapsed() + pause >= topology.seed.dialer.timeout {

@@ -10,6 +10,8 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::interruption::should_stop;
+
 pub trait Stream: Read + Write + Send {}
 
 impl<T: Read + Write + Send> Stream for T {}
@@ -48,6 +50,9 @@ impl Socket {
         let started = Instant::now();
         loop {
             match call(&mut self.stream) {
+                Err(error) if error.kind() == ErrorKind::Interrupted && should_stop() => {
+                    return Err(io::Error::other("the caller gave up"));
+                }
                 Err(error)
                     if error.kind() == ErrorKind::Interrupted
                         && started.elapsed() < self.timeout => {}
