@@ -1,7 +1,8 @@
-//! What the standard library does not ask the system: the time with suspends, and forks.
+//! What the standard library does not ask the system: the time with suspends, forks, and readiness.
 
 #![allow(unsafe_code)]
 
+use std::os::fd::RawFd;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
@@ -57,6 +58,13 @@ pub fn count_forks() {
         assert_eq!(status, 0, "there is no memory for a fork handler");
         IS_COUNTING.store(true, Release);
     }
+}
+
+/// Whether a read would not have to wait.
+pub fn is_readable(descriptor: RawFd) -> bool {
+    let mut request = libc::pollfd { fd: descriptor, events: libc::POLLIN, revents: 0 };
+    // SAFETY: it only writes to the one request that it is given.
+    unsafe { libc::poll(&mut request, 1, 0) > 0 }
 }
 
 /// Bits that no other process has, not even a forked one.

@@ -3,6 +3,7 @@
 //! The `redis` crate parses URLs, and writes and parses the protocol. Its blocking cluster client serves one thread, and fails
 //! a batch as a whole, so the routing is done here.
 
+mod busy_wait;
 mod connection;
 mod dialer;
 mod node;

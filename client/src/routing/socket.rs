@@ -6,11 +6,14 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::busy_wait::BusyWait;
 use crate::interruption::should_stop;
+use crate::system::is_readable;
 
 pub trait Stream: Read + Write + Send {}
 
@@ -18,10 +21,18 @@ impl<T: Read + Write + Send> Stream for T {}
 
 pub struct Socket {
     stream: Box<dyn Stream>,
+    /// The stream's own.
+    descriptor: RawFd,
     timeout: Duration,
+    busy_wait: BusyWait,
 }
 
 impl Socket {
+    fn new(stream: impl Stream + AsRawFd + 'static, timeout: Duration) -> Self {
+        let descriptor = stream.as_raw_fd();
+        Self { stream: Box::new(stream), descriptor, timeout, busy_wait: BusyWait::default() }
+    }
+
     /// Tries each of the host's addresses.
     pub fn tcp(host: &str, port: u16, timeout: Duration) -> io::Result<Self> {
         let mut outcome = Err(io::Error::other("the host has no address"));
@@ -32,14 +43,14 @@ impl Socket {
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(timeout))?;
         stream.set_write_timeout(Some(timeout))?;
-        Ok(Self { stream: Box::new(stream), timeout })
+        Ok(Self::new(stream, timeout))
     }
 
     pub fn unix(path: &Path, timeout: Duration) -> io::Result<Self> {
         let stream = UnixStream::connect(path)?;
         stream.set_read_timeout(Some(timeout))?;
         stream.set_write_timeout(Some(timeout))?;
-        Ok(Self { stream: Box::new(stream), timeout })
+        Ok(Self::new(stream, timeout))
     }
 
     /// Each retry restarts the system's timer, so a stream of signals must not put the time-out off.
@@ -69,6 +80,7 @@ impl Socket {
 
 impl Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.busy_wait.watch(|| is_readable(self.descriptor));
         self.persist(|stream| stream.read(buffer))
     }
 }
