@@ -1,0 +1,38 @@
+"""Bloom filters on a Redis server or cluster, with mirrors in local memory."""
+
+from ._native import Bloom, Fill, Filter, Tls, create, open
+from .errors import (
+    BadDataError,
+    ChangedError,
+    Error,
+    ExistsError,
+    FullError,
+    LoginError,
+    MissingError,
+    NotAFilterError,
+    ServerError,
+    TimedOutError,
+    UnconfirmedError,
+    UnreachableError,
+)
+
+__all__ = [
+    "BadDataError",
+    "Bloom",
+    "ChangedError",
+    "Error",
+    "ExistsError",
+    "Fill",
+    "Filter",
+    "FullError",
+    "LoginError",
+    "MissingError",
+    "NotAFilterError",
+    "ServerError",
+    "TimedOutError",
+    "Tls",
+    "UnconfirmedError",
+    "UnreachableError",
+    "create",
+    "open",
+]

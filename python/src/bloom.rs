@@ -1,0 +1,121 @@
+//! A filter in local memory.
+//!
+//! Invariant: its lock is only held with the GIL, and never around Python's code. So no thread
+//! waits for it, and no fork finds it locked. Slow work takes a snapshot, which an add then copies.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ironbloom_client::{Bloom as LocalBloom, BloomOptions};
+use pyo3::prelude::*;
+
+use crate::batch::answer_each;
+use crate::connect::{Tls, connect, if_exists};
+use crate::error::exception;
+use crate::item::{key_bytes, with_bytes};
+use crate::waiting::{is_interrupted, wait, wait_or_abandon};
+
+/// A Bloom filter in local memory. It grows past its capacity, and keeps its error rate.
+#[pyclass(frozen, module = "ironbloom")]
+pub struct Bloom(Mutex<Arc<LocalBloom>>);
+
+impl Bloom {
+    fn wrap(filter: LocalBloom) -> Self {
+        Self(Mutex::new(Arc::new(filter)))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Arc<LocalBloom>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn change<T>(
+        &self,
+        work: impl FnOnce(&mut LocalBloom) -> ironbloom_core::Result<T>,
+    ) -> PyResult<T> {
+        let outcome = work(Arc::make_mut(&mut self.lock()));
+        outcome.map_err(exception)
+    }
+
+    fn snapshot(&self) -> Arc<LocalBloom> {
+        self.lock().clone()
+    }
+}
+
+#[pymethods]
+impl Bloom {
+    #[new]
+    #[pyo3(signature = (capacity, error, *, window=None))]
+    fn new(py: Python, capacity: u64, error: f64, window: Option<u32>) -> PyResult<Self> {
+        let options = BloomOptions { window_seconds: window, ..BloomOptions::new(capacity, error) };
+        wait(py, || Ok(LocalBloom::with_options(options)?)).map(Self::wrap)
+    }
+
+    fn __contains__(&self, item: &Bound<PyAny>) -> PyResult<bool> {
+        with_bytes(item, |bytes| self.lock().contains(bytes))
+    }
+
+    /// Whether each item may have been added. False is certain.
+    fn contains_many(&self, items: &Bound<PyAny>) -> PyResult<Vec<bool>> {
+        answer_each(items, |batch| Ok(self.lock().contains_many(batch)))
+    }
+
+    /// Adds an item, and tells whether it was new.
+    fn add(&self, item: &Bound<PyAny>) -> PyResult<bool> {
+        with_bytes(item, |bytes| self.change(|filter| filter.insert(bytes)))?
+    }
+
+    /// Adds items, and tells whether each was new. After an error, any of them may have gone in.
+    fn add_many(&self, items: &Bound<PyAny>) -> PyResult<Vec<bool>> {
+        answer_each(items, |batch| self.change(|filter| filter.insert_many(batch)))
+    }
+
+    /// How many adds were of new items.
+    fn count(&self) -> u64 {
+        self.lock().len()
+    }
+
+    /// Writes a file, which appears whole or not at all.
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let filter = self.snapshot();
+        wait(py, || ironbloom_client::save(&filter, &path))
+    }
+
+    /// Reads a file that save wrote.
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf) -> PyResult<Self> {
+        let read = move || {
+            let file = File::open(&path).map_err(|error| {
+                ironbloom_core::Error::Io(error.kind(), format!("{path:?}: {error}").into())
+            })?;
+            Ok(LocalBloom::read_from(BufReader::new(file))?)
+        };
+        wait_or_abandon(py, read).map(Self::wrap)
+    }
+
+    /// Puts the filter on the server, where it appears whole or not at all.
+    #[pyo3(signature = (url, key, *, replace=false, timeout=5.0, tls=None))]
+    fn upload(
+        &self,
+        url: String,
+        key: &Bound<PyAny>,
+        replace: bool,
+        timeout: f64,
+        tls: Option<&Tls>,
+    ) -> PyResult<()> {
+        let (py, key) = (key.py(), key_bytes(key)?);
+        let (client, filter) = (connect(py, url, timeout, tls)?, self.snapshot());
+        let watcher = |_| match is_interrupted() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        };
+        wait(py, || client.upload_with(key, &[filter], if_exists(replace), watcher))
+    }
+
+    fn __repr__(&self) -> String {
+        let filter = self.lock();
+        format!("<ironbloom.Bloom capacity={} error={}>", filter.capacity(), filter.error_rate())
+    }
+}
