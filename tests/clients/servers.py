@@ -51,9 +51,9 @@ def cli(port: int, *args: str, stdin: bytes = b"") -> str:
 
 
 @contextmanager
-def server(module: str = MODULE, *options: str) -> Iterator[int]:
+def server(module: str = MODULE, *options: str, port: int = 0) -> Iterator[int]:
     """Gives the port."""
-    port = free_port()
+    port = port or free_port()
     with tempfile.TemporaryDirectory() as directory:
         log = Path(directory, "log")
         log.touch()
@@ -84,6 +84,25 @@ def cluster() -> Iterator[list[int]]:
             "the cluster",
         )
         yield ports
+
+
+def url(port: int) -> str:
+    return f"redis://{HOST}:{port}"
+
+
+def process_id(port: int) -> int:
+    return int(cli(port, "INFO", "server").split("process_id:")[1].split()[0])
+
+
+@contextmanager
+def stalled(port: int) -> Iterator[None]:
+    """Freezes a server, whose connections stay open."""
+    process = process_id(port)
+    os.kill(process, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(process, signal.SIGCONT)
 
 
 def environment(port: int) -> dict[str, str]:
