@@ -11,7 +11,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def extract() -> None:
     shutil.rmtree(EXAMPLES, ignore_errors=True)
     EXAMPLES.mkdir()
-    for page in ("clients.md", "recipes.md"):
+    for page in ("clients.md", "python.md", "recipes.md"):
         for block in re.findall(r"^```\w*\n(.*?)^```$", (DOCS / page).read_text(), re.M | re.S):
             name = re.search(r"^(?:#|//) (\w+\.\w+)", block, re.M)
             if not name:
