@@ -1,23 +1,19 @@
-"""Runs the code in docs/clients.md and docs/recipes.md."""
+"""Runs the code in docs/clients.md, docs/python.md and docs/recipes.md."""
 
 import re
-import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 
 import pytest
-from redis import Redis, RedisCluster, ResponseError
+from redis import Redis, RedisCluster
 
 import servers
-from examples.database import Users
 from examples.sharded import ShardedFilter
 from extract import EXAMPLES
 
 INTERPRETERS = {".py": sys.executable, ".mjs": "node", ".sh": "bash"}
-WITH_OWN_TESTS = {"sharded.py", "load.sh"}
+WITH_OWN_TESTS = {"database.py", "sharded.py", "load.sh"}
 
 
 def run(name: str, port: int, *args: str | Path) -> subprocess.CompletedProcess[str]:
@@ -54,37 +50,6 @@ def test_parallel_build_misses_nothing(port: int, client: Redis) -> None:
     check_output("parallel.py", port)
     ids = "\n".join(f"id:{n}" for n in range(200_000))
     assert client.execute_command("BF.BULKEXISTS", "{ids}", "LINES", ids) == 200_000
-
-
-@pytest.fixture
-def users(client: Redis) -> Iterator[Users]:
-    with closing(sqlite3.connect(":memory:")) as db:
-        users = Users(db, client)
-        users.rebuild(1000)
-        users.add("old")
-        yield users
-
-
-def test_database_is_spared_absent_rows(users: Users) -> None:
-    queries: list[str] = []
-    users.db.set_trace_callback(queries.append)
-    assert not users.exists("absent")
-    assert queries == []
-
-
-def test_database_survives_a_lost_key(users: Users, client: Redis) -> None:
-    client.delete("users")
-    users.add("new")
-    assert [users.exists(name) for name in ("old", "new", "absent")] == [True, True, False]
-    users.rebuild(1000)
-    assert client.bf().mexists("users", "old", "new") == [1, 1]
-
-
-def test_database_keeps_no_row_that_the_filter_refused(users: Users, client: Redis) -> None:
-    client.set("users", "not a filter")
-    with pytest.raises(ResponseError):
-        users.add("new")
-    assert users.db.execute("SELECT name FROM users").fetchall() == [("old",)]
 
 
 @pytest.fixture
