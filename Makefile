@@ -64,7 +64,7 @@ test-peer: build ## Test beside RedisBloom (PEER, SERVER)
 	$(if $(PEER),,$(error Name RedisBloom's module, as in PEER=path/to/redisbloom.so))
 	$(TEST_PEER)
 
-test-clients: build ## Test through redis-py and node-redis (SERVER)
+test-clients: build ## Test through redis-py, node-redis and the Python package (SERVER)
 	@scripts/setup clients
 	$(ON_REDIS_8) tests/clients/run test
 
@@ -84,7 +84,7 @@ memcheck: ## Test the core under AddressSanitizer, and a defragmenting server un
 	scripts/memcheck
 
 bench: ## Time the module (PEER, GROUPS, CHART, SERVER)
-	@scripts/setup build $(if $(HAS_CONDA),,redis) $(filter clients,$(GROUPS))
+	@scripts/setup build $(if $(HAS_CONDA),,redis) $(if $(filter clients python,$(GROUPS)),clients)
 	$(if $(filter clients,$(GROUPS)),tests/clients/run setup)
 	cargo build --locked --release -p ironbloom -p ironbloom-floor -p ironbloom-bench
 	$(if $(HAS_CONDA),$(ON_REDIS_8)) "$(TARGET_DIR)/release/bench" $(GROUPS)

@@ -54,6 +54,7 @@ const ON_REQUEST: &[Group] = &[
     ("servers", inputs::brief),
     ("clients", clients::run),
     ("mirrors", mirrors::run),
+    ("python", clients::python_package),
     ("kernel", kernel::run),
 ];
 
