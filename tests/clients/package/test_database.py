@@ -192,6 +192,18 @@ def test_row_that_commits_after_the_scan(database_url: str, port: int) -> None:
         assert "slow" in names
 
 
+def test_a_step_reads_only_new_rows(database_url: str, port: int) -> None:
+    names = ironbloom.open(servers.url(port), "users", confirmed=True)
+    with psycopg.connect(database_url, autocommit=True) as db:
+        assert database.catch_up(db, names)
+        db.execute("INSERT INTO users VALUES ('new')")
+        assert database.catch_up(db, names)
+        [(horizon,)] = db.execute("SELECT horizon FROM progress")
+        with db.transaction():
+            assert not database.add_since(db, names, horizon)
+    assert "new" in names
+
+
 def test_row_that_a_replaced_primary_took(database_url: str, port: int) -> None:
     with servers.server() as successor, psycopg.connect(database_url, autocommit=True) as db:
         old, new = (
