@@ -25,6 +25,11 @@ pub(crate) struct Download {
 }
 
 impl Download {
+    /// Goes on with a dump that has given this cursor and this header.
+    pub fn after_header(cursor: u64, header: &[u8]) -> Result<Self> {
+        Ok(Self { cursor, partial: Some(Partial::begin(header, &SystemMemory)?) })
+    }
+
     /// Fetches the next chunk. Gives its size, and the filter if that was the last.
     pub fn advance(&mut self, client: &Client, key: &[u8]) -> Result<(usize, Option<RawBloom>)> {
         let changed = || Error::Changed(text(key));

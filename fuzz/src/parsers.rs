@@ -131,9 +131,9 @@ fn check_others(arguments: &Words) {
     }
     // These only must not panic.
     let _ = BulkRequest::for_lookup(arguments);
-    let _ = follow::cursor(arguments);
     let _ = sources::without_options(arguments);
     let _ = WindowField::parse(arguments);
+    let _ = follow::FollowRequest::parse(arguments);
     let _ = lifetime::likely_ttl_seconds(arguments);
     let _ = top_k::wants_counts(arguments);
     let _ = top_k::read_increments(arguments, &mut PerItem::new());

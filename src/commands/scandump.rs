@@ -1,7 +1,7 @@
 //! `SCANDUMP`, for both kinds of filter.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, MutexGuard};
 
 use ironbloom_core::embedding::chunks::{self, Chunked, Dump};
 
@@ -14,6 +14,21 @@ use crate::requests::argument::Argument;
 static DUMPS: LazyLock<Mutex<OpenDumps<Life>>> =
     LazyLock::new(|| Mutex::new(OpenDumps::new(random() as u64)));
 
+fn open_dumps() -> MutexGuard<'static, OpenDumps<Life>> {
+    DUMPS.lock().expect("a panic ends the server")
+}
+
+fn reader(Call { key, server, .. }: &Call) -> Reader {
+    let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((server.database(), key.bytes()));
+    Reader { key, client: server.client() }
+}
+
+/// Replies with a new dump's first cursor and its header.
+pub fn begin_dump<T: Chunked + Stored>(call: &Call, filter: &Ref<T>) -> Result {
+    let open = OpenDump::new(reader(call), filter.identity().life(), Dump::begin(&**filter));
+    chunk(call.reply, open_dumps().keep(open, 0, filter.layout()), &filter.header())
+}
+
 /// Replies with the chunk after `cursor`. `end` writes what stands for the chunk after the last.
 pub fn next_chunk<T: Chunked + Stored>(
     call: &Call,
@@ -21,17 +36,12 @@ pub fn next_chunk<T: Chunked + Stored>(
     cursor: u64,
     end: fn(Reply),
 ) -> Result {
-    let Call { key, reply, server, .. } = *call;
-    let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((server.database(), key.bytes()));
-    let reader = Reader { key, client: server.client() };
-    let life = filter.identity().life();
-    let filter: &T = filter;
-    let mut dumps = DUMPS.lock().expect("a panic ends the server");
-
     if cursor == 0 {
-        let open = OpenDump::new(reader, life, Dump::begin(filter));
-        return chunk(reply, dumps.keep(open, 0, filter.layout()), &filter.header());
+        return begin_dump(call, filter);
     }
+    let (reply, reader, life) = (call.reply, reader(call), filter.identity().life());
+    let filter: &T = filter;
+    let mut dumps = open_dumps();
     let is_sound = |open: &OpenDump<Life>| {
         let is_finished = open.offset() == open.dump.total();
         open.life == life && (is_finished || open.dump.is_valid(filter))

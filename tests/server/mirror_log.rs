@@ -38,6 +38,20 @@ fn a_log_has_every_add_since_it_was_asked_for() {
 }
 
 #[test]
+fn one_command_begins_a_log_and_a_dump() {
+    let mut server = Server::start();
+    for layout in ["native", "redisbloom"] {
+        server.pipeline(["FLUSHALL".into(), format!("BF.INSERT k LAYOUT {layout} ITEMS a")]);
+        let start = server.ok("BF.FOLLOW k dump");
+        let [cursor, header] = start.list()[6].list() else { panic!("{start}") };
+        assert!(!server.ok(format!("BF.SCANDUMP k {cursor}")).list()[1].bytes().is_empty());
+        assert_eq!(header.bytes(), server.ok("BF.SCANDUMP k 0").list()[1].bytes());
+        server.ok("BF.ADD k b");
+        assert_eq!(changes(&after(&mut server, &start)).map(<[u8]>::len), Some(RECORD));
+    }
+}
+
+#[test]
 fn replies_and_logs_are_bounded() {
     let mut server = Server::start();
     server.ok("BF.ADD k a");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ironbloom_core::embedding::SystemMemory;
 use ironbloom_core::embedding::change_log::{RECORD_BYTES, replay};
 
-use super::poll::{Cursor, Poll};
+use super::poll::{Cursor, Poll, begin_download};
 use super::state::{ShardCopy, SharedState, State};
 use crate::client::Client;
 use crate::download::Download;
@@ -44,7 +44,7 @@ enum Task {
     Follow,
 }
 
-/// A download, and the changes since just before it began.
+/// A download, and the changes since it began.
 struct Transfer {
     download: Download,
     cursor: Cursor,
@@ -117,13 +117,9 @@ impl Follower {
     fn poll_and_download(&mut self) -> Result<Standing> {
         let sent = Moment::now();
         let (mut standing, mut failure) = (Standing::Current, None);
-        let mut cursors = Vec::new();
         for (shard, poll) in self.poll_all()?.into_iter().enumerate() {
             match poll {
-                Ok(poll) => {
-                    standing = standing.max(self.take_changes(shard, &poll, sent));
-                    cursors.push(poll.cursor);
-                }
+                Ok(poll) => standing = standing.max(self.take_changes(shard, &poll, sent)),
                 Err(error) => failure = failure.or(Some(self.placement.explain(shard, error))),
             }
         }
@@ -136,7 +132,7 @@ impl Follower {
         }
         // While a log has more to read, a single chunk is all that there is time for.
         let turn = if standing == Standing::Busy { Duration::ZERO } else { DOWNLOAD_TURN };
-        Ok(standing.max(self.download_until(Moment::now().plus(turn), cursors)?))
+        Ok(standing.max(self.download_until(Moment::now().plus(turn))?))
     }
 
     fn poll_all(&self) -> Result<Vec<Result<Poll>>> {
@@ -194,13 +190,12 @@ impl Follower {
         Some(())
     }
 
-    /// `cursors` are where each shard's log stood at the latest poll.
-    fn download_until(&mut self, deadline: Moment, cursors: Vec<Cursor>) -> Result<Standing> {
+    fn download_until(&mut self, deadline: Moment) -> Result<Standing> {
         let mut standing = Standing::Current;
-        for (shard, cursor) in cursors.into_iter().enumerate() {
+        for shard in 0..self.tasks.len() {
             while !matches!(self.tasks[shard], Task::Follow) {
                 standing = Standing::Busy;
-                let outcome = self.download_chunk(shard, &cursor);
+                let outcome = self.download_chunk(shard);
                 outcome.map_err(|error| self.placement.explain(shard, error))?;
                 if Moment::now() >= deadline {
                     return Ok(standing);
@@ -211,22 +206,22 @@ impl Follower {
     }
 
     /// A failure leaves the shard to be downloaded from its start.
-    fn download_chunk(&mut self, shard: usize, cursor: &Cursor) -> Result<()> {
+    fn download_chunk(&mut self, shard: usize) -> Result<()> {
+        let key = &self.placement.keys()[shard];
         let mut transfer = match std::mem::replace(&mut self.tasks[shard], Task::AwaitDownload) {
             Task::Download(transfer) => transfer,
-            _ => Box::new(Transfer {
-                download: Download::default(),
-                cursor: cursor.clone(),
-                changes: Vec::new(),
-            }),
+            _ => {
+                let (download, cursor) = begin_download(&self.client, key)?;
+                Box::new(Transfer { download, cursor, changes: Vec::new() })
+            }
         };
-        let (_, whole) = transfer.download.advance(&self.client, &self.placement.keys()[shard])?;
+        let (_, whole) = transfer.download.advance(&self.client, key)?;
         let Some(mut filter) = whole else {
             self.tasks[shard] = Task::Download(transfer);
             return Ok(());
         };
         replay(&mut filter, &transfer.changes, &SystemMemory)?;
-        // Only the next poll shows that the dump was of the filter whose log this is.
+        // Only the next poll shows that the key still holds this filter.
         let cursor = transfer.cursor;
         let copy =
             ShardCopy { filter, cursor, complete_at: None, server_time: 0, is_confirmed: false };

@@ -2,6 +2,8 @@
 
 use redis::{Value, cmd};
 
+use crate::client::Client;
+use crate::download::Download;
 use crate::error::{Result, parse};
 use crate::routing::Request;
 
@@ -10,6 +12,14 @@ use crate::routing::Request;
 pub struct Cursor {
     log: String,
     position: u64,
+}
+
+/// Begins a download, and tells where the log of that very filter stands.
+pub fn begin_download(client: &Client, key: &[u8]) -> Result<(Download, Cursor)> {
+    type Chunk = (u64, Vec<u8>);
+    let (log, position, .., (dump_cursor, header)): (_, _, Value, Value, Value, Value, Chunk) =
+        client.read(key, cmd("BF.FOLLOW").arg(key).arg("DUMP"))?;
+    Ok((Download::after_header(dump_cursor, &header)?, Cursor { log, position }))
 }
 
 pub struct Poll {

@@ -2,10 +2,11 @@
 
 use std::io::{Read, Write, copy};
 use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 
+use ironbloom_client::redis::cmd;
 use ironbloom_client::{BloomOptions, Error, Layout};
 use ironbloom_tests::{Setup, assert_rate, items};
 
@@ -60,6 +61,42 @@ fn it_follows_whatever_other_clients_do_to_the_key() {
     await_mirror(&mirror, ["a", "e"], false);
     server.ok("DEL k");
     wait_until("the key is missed", || mirror.contains("i") == Err(Error::Missing("k".into())));
+}
+
+#[test]
+fn a_filter_that_stands_in_during_a_download_is_not_taken_for_the_real_one() {
+    let (mut server, client, filter) = with_filter(blueprint(1));
+    filter.add("ada").unwrap();
+    server.ok("BF.ADD other grace");
+    let (proxy, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.port);
+    let url = format!("redis://{}", proxy.local_addr().unwrap());
+    // The keys are swapped just before the first download, and again just before the next poll.
+    static SWAPS: AtomicUsize = AtomicUsize::new(0);
+    thread::spawn(move || {
+        for mut near in proxy.incoming().flatten() {
+            let mut far = TcpStream::connect(("127.0.0.1", port)).unwrap();
+            let mut downward = (far.try_clone().unwrap(), near.try_clone().unwrap());
+            thread::spawn(move || copy(&mut downward.0, &mut downward.1));
+            let client = client.clone();
+            thread::spawn(move || {
+                let mut buffer = [0; 1 << 16];
+                while let Ok(length @ 1..) = near.read(&mut buffer) {
+                    let is_download = String::from_utf8_lossy(&buffer[..length]).contains("DUMP");
+                    if let (0, true) | (1, false) = (SWAPS.load(SeqCst), is_download) {
+                        SWAPS.fetch_add(1, SeqCst);
+                        for names in [["k", "spare"], ["other", "k"], ["spare", "other"]] {
+                            client.read::<()>("k", cmd("RENAME").arg(&names)).unwrap();
+                        }
+                    }
+                    _ = far.write_all(&buffer[..length]);
+                }
+            });
+        }
+    });
+    let mirror = Client::connect(&url).unwrap().open_with("k", MIRRORED).unwrap();
+    assert_eq!(SWAPS.load(SeqCst), 2);
+    assert_eq!(mirror.contains_many(["ada", "grace"]).unwrap(), [true, false]);
+    await_mirror(&mirror, ["ada"], true);
 }
 
 #[test]

@@ -4,23 +4,26 @@ use ironbloom_core::embedding::Budget;
 use ironbloom_core::embedding::bloom::{Added, RawBloom};
 use ironbloom_core::embedding::change_log::Change;
 
+use crate::commands::scandump::begin_dump;
 use crate::error::{NOT_FOUND, Result};
 use crate::host::{Call, Identity, Reply, Server};
-use crate::requests::follow;
+use crate::requests::follow::FollowRequest;
 
-pub fn follow(Call { key, args, keys, reply, server }: Call) -> Result {
-    let cursor = follow::cursor(args)?;
+pub fn follow(call: Call) -> Result {
+    let Call { key, args, reply, server, .. } = call;
+    let request = FollowRequest::parse(args)?;
     server.check_primary()?;
-    let filter = keys.read::<RawBloom>(key)?.ok_or(NOT_FOUND)?;
-    let reading = filter.identity().read_log(cursor);
-    reply.array(6);
+    let filter = call.keys.read::<RawBloom>(key)?.ok_or(NOT_FOUND)?;
+    let reading = filter.identity().read_log(request.cursor);
+    reply.array(6 + usize::from(request.begins_dump));
     reply.bytes(reading.log);
     reply.integer(reading.position);
     reply.integer(reading.unread);
     reply.integer(server.now());
     reply.integer(filter.identity().is_confirmed());
     reply.optional(reading.changes, Reply::bytes);
-    Ok(())
+    // Between two commands, the key could come to hold another filter than the one with this log.
+    if request.begins_dump { begin_dump(&call, &filter) } else { Ok(()) }
 }
 
 /// Follows every add. `taken` are the items that went in, new or not.
