@@ -125,6 +125,10 @@ impl Follower {
         }
         self.state.write().renew_lease(self.terms.max_lag, self.terms.needs_confirmation);
         if let Some(error) = failure {
+            // While the failure lasts, a download would stand still and its changes would pile up.
+            if let Some(shard) = self.downloading_shard() {
+                self.tasks[shard] = Task::AwaitDownload;
+            }
             return Err(error);
         }
         if standing == Standing::SetBack {
@@ -190,9 +194,14 @@ impl Follower {
         Some(())
     }
 
+    fn downloading_shard(&self) -> Option<usize> {
+        self.tasks.iter().position(|task| matches!(task, Task::Download(_)))
+    }
+
+    /// A download that has begun comes first, so that no other keeps it and its changes waiting.
     fn download_until(&mut self, deadline: Moment) -> Result<Standing> {
         let mut standing = Standing::Current;
-        for shard in 0..self.tasks.len() {
+        for shard in self.downloading_shard().into_iter().chain(0..self.tasks.len()) {
             while !matches!(self.tasks[shard], Task::Follow) {
                 standing = Standing::Busy;
                 let outcome = self.download_chunk(shard);
