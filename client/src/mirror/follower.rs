@@ -120,7 +120,13 @@ impl Follower {
         for (shard, poll) in self.poll_all()?.into_iter().enumerate() {
             match poll {
                 Ok(poll) => standing = standing.max(self.take_changes(shard, &poll, sent)),
-                Err(error) => failure = failure.or(Some(self.placement.explain(shard, error))),
+                Err(error) => {
+                    // The lease could outlast the filter by as much as `max_lag`.
+                    if error.is_not_found() || error.is_wrong_type() {
+                        self.forget_copy(shard);
+                    }
+                    failure = failure.or(Some(self.placement.explain(shard, error)));
+                }
             }
         }
         self.state.write().renew_lease(self.terms.max_lag, self.terms.needs_confirmation);
@@ -171,12 +177,16 @@ impl Follower {
             (Task::Follow, Some(changes)) => self.apply(shard, changes, poll, sent).is_some(),
         };
         if !is_following {
-            self.tasks[shard] = Task::AwaitDownload;
-            // Freed now, so that the mirror never takes twice its memory.
-            let _freed_outside_the_lock = self.state.write().replace_copy(shard, None);
+            self.forget_copy(shard);
             return Standing::SetBack;
         }
         if poll.is_complete { Standing::Current } else { Standing::Busy }
+    }
+
+    /// Ends the lease too. The copy is freed now, so that the mirror never takes twice its memory.
+    fn forget_copy(&mut self, shard: usize) {
+        self.tasks[shard] = Task::AwaitDownload;
+        let _freed_outside_the_lock = self.state.write().replace_copy(shard, None);
     }
 
     /// Gives nothing if the copy cannot take the changes.

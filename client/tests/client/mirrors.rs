@@ -100,6 +100,19 @@ fn a_filter_that_stands_in_during_a_download_is_not_taken_for_the_real_one() {
 }
 
 #[test]
+fn a_lost_key_ends_even_a_long_lease() {
+    for shards in [1, 3] {
+        let (mut server, client, _) = with_filter(blueprint(shards));
+        let options = OpenOptions { max_lag: Some(Duration::from_secs(3600)), confirmed: true };
+        let mirror = client.open_with("k", options).unwrap();
+        mirror.fill(None, || ["ada"]).unwrap();
+        await_mirror(&mirror, ["ada"], true);
+        server.ok(format!("DEL {}", shard_key(&client, 0)));
+        wait_until("the key is missed", || !mirror.is_mirrored());
+    }
+}
+
+#[test]
 fn it_follows_a_load_that_overruns_the_log() {
     let (mut server, client, _) = with_filter(Blueprint::new(400_000, ERROR));
     let mirror = client.open_with("k", MIRRORED).unwrap();
