@@ -135,6 +135,11 @@ impl Filter {
 
     /// Adds an item, and tells whether it was new. A false positive makes a new item seem known,
     /// and so may a connection that breaks, since the add is then sent again.
+    ///
+    /// # Errors
+    ///
+    /// An add that fails may leave the filter confirmed without the item. Unless the error is
+    /// [`Error::Missing`](crate::Error::Missing), repeat it or [delete](Client::delete) the filter.
     pub fn add(&self, item: impl AsRef<[u8]>) -> Result<bool> {
         Ok(self.add_batch(&[item])?[0])
     }

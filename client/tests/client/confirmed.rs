@@ -60,6 +60,19 @@ fn a_fill_brings_a_lost_shard_back() {
 }
 
 #[test]
+fn deleting_withdraws_a_confirmation_on_a_server_that_is_out_of_memory() {
+    for shards in [1, 3] {
+        let (mut server, client, _) = with_filter(blueprint(shards));
+        let users = client.open_with("k", CONFIRMED).unwrap();
+        users.fill(None, || ["ada"]).unwrap();
+        server.ok("CONFIG SET maxmemory 1");
+        assert_eq!(users.add("grace").unwrap_err().code(), Some("OOM"));
+        assert_eq!(client.delete("k"), Ok(true));
+        assert_eq!(users.contains("grace"), unconfirmed());
+    }
+}
+
+#[test]
 fn a_mirror_knows_at_once_that_its_own_add_was_refused() {
     let options = BloomOptions { nonscaling: true, ..BloomOptions::new(10, ERROR) };
     let (_server, client, _) = with_filter(Blueprint { options, shards: 1 });
