@@ -153,8 +153,19 @@ impl Client {
     /// Deletes a key of any type, with its shards if it has any. Tells whether it existed.
     pub fn delete(&self, key: impl AsRef<[u8]>) -> Result<bool> {
         let name = key.as_ref();
-        let [held, unlinked] =
-            self.transact(name, [cmd("GET").arg(name), cmd("UNLINK").arg(name)])?;
+        let (get, unlink) = (cmd("GET").arg(name).take(), cmd("UNLINK").arg(name).take());
+        let [held, unlinked] = match self.transact(name, [&get, &unlink]) {
+            // Out of memory, older servers refuse any transaction. Without one, a filter that is
+            // replaced just now may leave its shards behind.
+            Err(error) if error.code() == Some("OOM") => {
+                let held = match self.read(name, &get) {
+                    Err(error) if error.is_wrong_type() => Value::Nil,
+                    held => held?,
+                };
+                [held, self.run(name, &unlink)?]
+            }
+            replies => replies?,
+        };
         self.unlink_shards(name, &held)?;
         parse(checked(unlinked)?)
     }

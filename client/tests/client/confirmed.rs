@@ -68,6 +68,7 @@ fn deleting_withdraws_a_confirmation_on_a_server_that_is_out_of_memory() {
         server.ok("CONFIG SET maxmemory 1");
         assert_eq!(users.add("grace").unwrap_err().code(), Some("OOM"));
         assert_eq!(client.delete("k"), Ok(true));
+        assert_eq!(server.run("DBSIZE"), "0");
         assert_eq!(users.contains("grace"), unconfirmed());
     }
 }
