@@ -117,7 +117,7 @@ fn union_items(sub_filters: &[&SubFilter<BlockedShape>], share: f64) -> Result<u
     let items = (libm::round(estimate) as u64).clamp(most, sum);
     if items > shape.capacity.max(most) && shape.error_with(items) > share {
         return Err(Error::invalid(format!(
-            "the union would break the error rate: about {items} items in a sub_filter-filter made for \
+            "the union would break the error rate: about {items} items in a sub-filter made for \
              {}; reserve every filter for the total",
             shape.capacity
         )));
