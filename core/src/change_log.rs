@@ -5,6 +5,7 @@
 //!
 //! ```text
 //! 'a', u64, u64    an add: the low and the high word of the item's hash
+//! 'p', u64, u64    the same, of an item that a window passed over since it does not renew
 //! 'r', u64, u64    a window's rotation: its time, and the turn that the window is on after it
 //! ```
 //!
@@ -23,6 +24,7 @@ use crate::{Error, Result};
 /// The size of one change.
 pub const RECORD_BYTES: usize = 17;
 const ADD: u8 = b'a';
+const PASSED_OVER: u8 = b'p';
 const ROTATION: u8 = b'r';
 const FIRST_CAPACITY: usize = 64;
 
@@ -33,6 +35,8 @@ type Record = [u8; RECORD_BYTES];
 pub enum Change {
     /// It took the item with this hash.
     Add(Hash),
+    /// Its window does not renew, and an older generation seemed to have the item.
+    PassedOver(Hash),
     /// Its window was brought up to `time`.
     Rotation {
         /// In milliseconds since 1970.
@@ -43,6 +47,13 @@ pub enum Change {
 }
 
 impl Change {
+    /// The add that has just given `filter` this item.
+    #[inline]
+    pub fn add(filter: &RawBloom, item: &[u8]) -> Self {
+        let hash = filter.hash(item);
+        if filter.has_taken(hash) { Self::Add(hash) } else { Self::PassedOver(hash) }
+    }
+
     /// The rotation that has just brought `filter` up to `time`.
     pub fn rotation(filter: &RawBloom, time: u64) -> Self {
         Self::Rotation { time, turn: filter.stamp() }
@@ -52,6 +63,7 @@ impl Change {
     fn encode(self) -> Record {
         let (kind, first, second) = match self {
             Self::Add(Hash(low, high)) => (ADD, low, high),
+            Self::PassedOver(Hash(low, high)) => (PASSED_OVER, low, high),
             Self::Rotation { time, turn } => (ROTATION, time, turn),
         };
         let mut record = [kind; RECORD_BYTES];
@@ -62,6 +74,7 @@ impl Change {
     fn decode([kind, words @ ..]: Record) -> Result<Self> {
         match (kind, Hash::from(u128::from_le_bytes(words))) {
             (ADD, hash) => Ok(Self::Add(hash)),
+            (PASSED_OVER, hash) => Ok(Self::PassedOver(hash)),
             (ROTATION, Hash(time, turn)) => Ok(Self::Rotation { time, turn }),
             _ => Err(Error::unsupported(format!("a change of kind {kind}"))),
         }
@@ -134,7 +147,8 @@ pub fn replay(copy: &mut RawBloom, records: &[u8], budget: &dyn Budget) -> Resul
     let mut adds = PerItem::new();
     for &record in records {
         match Change::decode(record)? {
-            Change::Add(hash) => adds.push(hash),
+            Change::PassedOver(hash) if copy.would_pass_over(hash) => {}
+            Change::Add(hash) | Change::PassedOver(hash) => adds.push(hash),
             Change::Rotation { turn, .. } if turn == copy.stamp() => {}
             Change::Rotation { time, turn } => {
                 copy.add_hashed(&std::mem::take(&mut adds), budget);

@@ -125,11 +125,16 @@ impl RawBloom {
         }
     }
 
-    /// Whether a copy must be given an item that was just added. A window that does not renew has
-    /// passed over those that only an older generation has.
+    /// Whether an item that was just added went in. A window that does not renew has passed over
+    /// those that only an older generation has.
     #[inline]
     pub fn has_taken(&self, hash: Hash) -> bool {
         !matches!(&self.0, Kind::Window(window) if !window.renews && !window.newest_has(hash))
+    }
+
+    pub(crate) fn would_pass_over(&mut self, hash: Hash) -> bool {
+        let Kind::Window(window) = &mut self.0 else { return false };
+        !window.renews && window.older_has(hash)
     }
 
     /// Adds items that the original of this copy has taken. Where the copy is full and may not

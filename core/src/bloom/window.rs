@@ -83,6 +83,11 @@ impl Window {
         dispatch(|| find_one(&self.newest().sub_filters, hash))
     }
 
+    pub fn older_has(&mut self, hash: Hash) -> bool {
+        let (_, mut older) = self.generations.for_adding();
+        older.any(|slice| dispatch(|| find_one(&slice.chain.sub_filters, hash)))
+    }
+
     pub fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
         let (usual_error, capacity) = (self.generation_error, self.capacity);
         let begin = |generations: &Generations<Slice>| {

@@ -45,7 +45,7 @@ fn a_copy_that_is_ahead_of_its_log_misses_nothing() {
             original.add([&item[..]].into_iter(), &SystemMemory, |_| {});
             let rotation = has_rotated.then(|| Change::rotation(&original, now));
             if step >= log_start {
-                let changes = rotation.into_iter().chain([Change::Add(original.hash(item))]);
+                let changes = rotation.into_iter().chain([Change::add(&original, item)]);
                 changes.for_each(|change| log.push(change, |_| true));
             }
         }
@@ -54,6 +54,34 @@ fn a_copy_that_is_ahead_of_its_log_misses_nothing() {
         let in_window = items[1000..].iter().map(|item| &item[..]);
         copy.may_contain(in_window, &|| 1_004_000, |found| assert!(!found.contains(&false)));
     }
+}
+
+#[test]
+fn a_copy_that_does_not_renew_takes_the_originals_false_positives() {
+    let options =
+        BloomOptions { window_seconds: Some(3), norenew: true, ..BloomOptions::new(50, 0.1) };
+    let mut original = RawBloom::new(options, &SystemMemory).unwrap();
+    let mut copy = original.try_clone(&SystemMemory).unwrap();
+    // These stand for the false positives of the original that the copy does not share.
+    let unshared: Vec<_> = (0..20_u64).map(u64::to_le_bytes).collect();
+    for filter in [&mut original, &mut copy] {
+        filter.rotate(1_000_000, &SystemMemory).unwrap();
+        filter.add([&b"shared"[..]].into_iter(), &SystemMemory, |_| {});
+    }
+    let items = || unshared.iter().map(|item| &item[..]);
+    original.add(items(), &SystemMemory, |_| {});
+
+    let mut log = ChangeLog::default();
+    assert!(original.rotate(1_002_000, &SystemMemory).unwrap());
+    log.push(Change::rotation(&original, 1_002_000), |_| true);
+    for item in items().chain([&b"shared"[..]]) {
+        original.add([item].into_iter(), &SystemMemory, |new| assert_eq!(new, [false]));
+        log.push(Change::add(&original, item), |_| true);
+    }
+    replay(&mut copy, &log.read(0, usize::MAX).unwrap(), &SystemMemory).unwrap();
+    copy.may_contain(items(), &|| 1_002_000, |found| assert!(!found.contains(&false)));
+    let shared = [&b"shared"[..]].into_iter();
+    copy.may_contain(shared, &|| 1_004_500, |found| assert_eq!(found, [false], "it was renewed"));
 }
 
 #[test]

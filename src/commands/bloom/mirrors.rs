@@ -34,9 +34,7 @@ pub fn note_adds<'a>(
     added: &Added,
     server: Server,
 ) {
-    Identity::of(filter).log(&server, || {
-        taken.map(|item| filter.hash(item)).filter(|&hash| filter.has_taken(hash)).map(Change::Add)
-    });
+    Identity::of(filter).log(&server, || taken.map(|item| Change::add(filter, item)));
     if added.error.is_some() {
         Identity::of(filter).end_epoch();
     }
