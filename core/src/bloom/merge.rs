@@ -109,12 +109,7 @@ fn union_items(sub_filters: &[&SubFilter<BlockedShape>], share: f64) -> Result<u
     if sum == most {
         return Ok(sum);
     }
-    let load =
-        |(set, lines): (usize, u64)| lines as f64 * sizing::line_load(set as u32, shape.lanes);
-    let lines =
-        lines_by_bits_set(sub_filters).into_iter().enumerate().filter(|&(_, lines)| lines > 0);
-    let estimate = lines.map(load).sum::<f64>() / f64::from(shape.rounds);
-    let items = (libm::round(estimate) as u64).clamp(most, sum);
+    let items = (libm::round(estimated_items(sub_filters)) as u64).clamp(most, sum);
     if items > shape.capacity.max(most) && shape.error_with(items) > share {
         return Err(Error::invalid(format!(
             "the union would break the error rate: about {items} items in a sub-filter made for \
@@ -123,6 +118,16 @@ fn union_items(sub_filters: &[&SubFilter<BlockedShape>], share: f64) -> Result<u
         )));
     }
     Ok(items.min(2 * crate::limits::MAX_CAPACITY))
+}
+
+/// The distinct items that would set as many bits as the union of these sub-filters has.
+pub(super) fn estimated_items(sub_filters: &[&SubFilter<BlockedShape>]) -> f64 {
+    let shape = sub_filters[0].shape;
+    let load =
+        |(set, lines): (usize, u64)| lines as f64 * sizing::line_load(set as u32, shape.lanes);
+    let lines =
+        lines_by_bits_set(sub_filters).into_iter().enumerate().filter(|&(_, lines)| lines > 0);
+    lines.map(load).sum::<f64>() / f64::from(shape.rounds)
 }
 
 /// How many lines of the union have 0, 1, .. 512 bits set.

@@ -18,8 +18,8 @@
 //! | `prober`     | The loops that test and set the bits of one `sub_filter` of any `shape` |
 //! | `layout`     | Where an item's bits are: ours, in a few cache lines, and RedisBloom's |
 //!
-//! Beside them, `sizing` has the error model, `merge` the union of filters, and `format` their
-//! stored forms.
+//! Beside them, `sizing` has the error model, `merge` the union of filters, `shared` their filling
+//! by many threads, and `format` their stored forms.
 
 mod chain;
 mod format;
@@ -31,6 +31,7 @@ mod prober;
 pub(crate) mod raw;
 mod search;
 mod shape;
+mod shared;
 mod sizing;
 mod sub_filter;
 mod window;
@@ -38,5 +39,6 @@ mod window;
 pub use chain::SubFilterInfo;
 pub use options::{BloomOptions, MAX_ERROR, MAX_SUB_FILTERS, MIN_NATIVE_ERROR};
 pub use plain::Bloom;
+pub use shared::{SharedBloom, fill_together};
 
 pub use crate::window::MAX_WINDOW_SECONDS;
