@@ -22,6 +22,7 @@
 //! Beside them, `table` and `geometry` describe one table, `sizing` chooses its size, `repeats`
 //! counts the copies that it does not hold, and `format` stores it all.
 
+mod current_error;
 mod format;
 mod geometry;
 mod layout;

@@ -12,9 +12,11 @@ use crate::requests::syntax::Param;
 
 const LAYOUT: Param = Param::flag("LAYOUT");
 const ERROR: Param = Param::flag("ERROR");
+const CURRENT_ERROR: Param = Param::flag("CURRENTERROR");
 const EPOCH: Param = Param::flag("EPOCH");
 
-pub const INFO_HELP: &[Param] = &[Param::one_of("field", &[LAYOUT, ERROR, EPOCH]).optional()];
+pub const INFO_HELP: &[Param] =
+    &[Param::one_of("field", &[LAYOUT, ERROR, CURRENT_ERROR, EPOCH]).optional()];
 
 pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
     let filter = keys.read::<RawCuckoo>(key)?.ok_or(NOT_FOUND)?;
@@ -37,6 +39,9 @@ pub fn info(Call { key, args, keys, reply, server }: Call) -> Result {
         }
         [field] if field.is(ERROR.keyword) => {
             reply.only_field(c"Error rate", server).optional(info.error, Reply::double)
+        }
+        [field] if field.is(CURRENT_ERROR.keyword) => {
+            reply.only_field(c"Current error rate", server).double(filter.current_error())
         }
         [field] if field.is(EPOCH.keyword) => {
             reply.only_field(c"Epoch", server).bytes(filter.identity().epoch().to_string())
