@@ -11,6 +11,7 @@ pub mod top_k;
 
 mod confirmation;
 mod dumps;
+mod files;
 mod loadchunk;
 mod open_value;
 mod scandump;

@@ -109,6 +109,14 @@ impl<'k, T: Stored> Entry<'k, T> {
         }
     }
 
+    /// Creates the key anew, in any format and without a TTL, whether or not it exists.
+    pub fn overwrite(&mut self, value: T) {
+        self.account();
+        let existed = self.value.take().is_some();
+        self.create(value);
+        self.is_new = !existed;
+    }
+
     /// This drops the key's value and its TTL.
     #[inline]
     fn store<U: Stored>(&self, value: U) -> NonNull<U> {

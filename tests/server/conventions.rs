@@ -6,7 +6,7 @@ use ironbloom_tests::{Command, Reply, Server};
 
 /// A call of each command, with the event that it causes if it writes. The key `k` is in use and
 /// `source` is its copy, but `new` does not exist.
-pub const CALLS: [(&str, Option<&str>); 67] = [
+pub const CALLS: [(&str, Option<&str>); 74] = [
     ("BF.RESERVE new 0.01 100", Some("bloom.reserve")),
     ("BF.ADD k b", Some("bloom.add")),
     ("BF.MADD k b c", Some("bloom.add")),
@@ -43,8 +43,11 @@ pub const CALLS: [(&str, Option<&str>); 67] = [
     ("CF.INFO k", None),
     ("CF.DEBUG k", None),
     ("CF.SCANDUMP k 0", None),
+    ("CF.EXPORT k", None),
     ("CMS.INITBYDIM new 10 2", Some("cms.init")),
     ("CMS.INITBYPROB new 0.1 0.1", Some("cms.init")),
+    ("CMS.EXPORT k", None),
+    ("CMS.IMPORT k REPLACE FILE", Some("cms.import")),
     ("CMS.INCRBY k a 1", Some("cms.incrby")),
     ("CMS.MERGE k 1 source WEIGHTS 2", Some("cms.merge")),
     ("CMS.ROTATE window 1", Some("cms.rotate")),
@@ -52,6 +55,8 @@ pub const CALLS: [(&str, Option<&str>); 67] = [
     ("CMS.INFO k", None),
     ("TOPK.RESERVE new 3 8 2 0.9", Some("topk.reserve")),
     ("TOPK.ADD k a", Some("topk.add")),
+    ("TOPK.EXPORT k", None),
+    ("TOPK.IMPORT k REPLACE FILE", Some("topk.import")),
     ("TOPK.INCRBY k a 2", Some("topk.add")),
     ("TOPK.MERGE k 1 source", Some("topk.merge")),
     ("TOPK.ROTATE window 1", Some("topk.rotate")),
@@ -64,6 +69,8 @@ pub const CALLS: [(&str, Option<&str>); 67] = [
     ("TDIGEST.ADD k 1", Some("tdigest.add")),
     ("TDIGEST.MERGE k 1 source COMPRESSION 10", Some("tdigest.merge")),
     ("TDIGEST.ROTATE window 1", Some("tdigest.rotate")),
+    ("TDIGEST.EXPORT k", None),
+    ("TDIGEST.IMPORT k REPLACE FILE", Some("tdigest.import")),
     ("TDIGEST.MIN k", None),
     ("TDIGEST.MAX k", None),
     ("TDIGEST.QUANTILE k 0.5", None),
@@ -114,6 +121,10 @@ pub fn prepare(server: &mut Server, (text, event): (&str, Option<&'static str>))
     let command = match words[words.len() - 1] {
         "EPOCH" => text.replace("EPOCH", &server.epoch(family, "k")).into(),
         "HEADER" => server.scandump(family, "k", "half").swap_remove(0),
+        "FILE" => {
+            let parts = server.ok(format!("{family}.EXPORT k"));
+            Command::new(text.replace(" FILE", "")).args(parts.list().iter().map(Reply::bytes))
+        }
         _ => text.into(),
     };
     let keys = [words[1]].into_iter().chain(words.contains(&"source").then_some("source"));

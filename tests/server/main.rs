@@ -12,6 +12,7 @@ mod dumps;
 mod eviction;
 mod example_configuration;
 mod features;
+mod files;
 mod io_threads;
 mod limits;
 mod migration;

@@ -3,7 +3,7 @@
 use ironbloom_core::embedding::count_min::RawCountMin;
 
 use super::handlers;
-use crate::commands::window;
+use crate::commands::{files, window};
 use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
 use crate::requests::count_min::{CountMinCreation, DIMENSIONS_HELP, MERGE_HELP, PROBABILITY_HELP};
@@ -87,5 +87,23 @@ const COMMANDS: &[Route] = command_table![
         run: handlers::info,
         summary: "Describes a count-min sketch",
         params: WindowField::HELP,
+    },
+    Command {
+        name: "cms.export",
+        access: Read,
+        fast: Fast::No,
+        arity: 2,
+        run: files::export::<RawCountMin>,
+        summary: "Gives a count-min sketch as a file, in parts",
+        params: &[],
+    },
+    Command {
+        name: "cms.import",
+        access: Write,
+        fast: Fast::No,
+        arity: -3,
+        run: |call| files::import::<RawCountMin>(call, c"cms.import"),
+        summary: "Creates a count-min sketch from the parts of a file",
+        params: files::IMPORT_HELP,
     },
 ];

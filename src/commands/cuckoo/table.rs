@@ -6,6 +6,7 @@ use ironbloom_core::embedding::cuckoo::RawCuckoo;
 use super::add::{self, Copies};
 use super::{chunks, creation, delete, inspect, lookup};
 use crate::commands::confirmation::confirm;
+use crate::commands::files;
 use crate::commands::loadchunk::stored_in_chunks;
 use crate::host::Access::{Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table};
@@ -166,5 +167,14 @@ const COMMANDS: &[Route] = command_table![
         run: chunks::loadchunk,
         summary: "Loads a chunk that CF.SCANDUMP gave",
         params: requests::chunks::LOAD_HELP,
+    },
+    Command {
+        name: "cf.export",
+        access: Read,
+        fast: Fast::No,
+        arity: 2,
+        run: files::export::<RawCuckoo>,
+        summary: "Gives a cuckoo filter as a file, in parts",
+        params: &[],
     },
 ];

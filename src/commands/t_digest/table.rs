@@ -3,7 +3,7 @@
 use ironbloom_core::embedding::t_digest::RawTDigest;
 
 use super::{queries, writes};
-use crate::commands::window;
+use crate::commands::{files, window};
 use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
 use crate::requests::lifetime::{Rotation, WindowField};
@@ -158,5 +158,23 @@ const COMMANDS: &[Route] = command_table![
         run: queries::info,
         summary: "Describes a t-digest",
         params: WindowField::HELP,
+    },
+    Command {
+        name: "tdigest.export",
+        access: Read,
+        fast: Fast::No,
+        arity: 2,
+        run: files::export::<RawTDigest>,
+        summary: "Gives a t-digest as a file, in parts",
+        params: &[],
+    },
+    Command {
+        name: "tdigest.import",
+        access: Write,
+        fast: Fast::No,
+        arity: -3,
+        run: |call| files::import::<RawTDigest>(call, c"tdigest.import"),
+        summary: "Creates a t-digest from the parts of a file",
+        params: files::IMPORT_HELP,
     },
 ];

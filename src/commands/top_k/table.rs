@@ -3,7 +3,7 @@
 use ironbloom_core::embedding::top_k::RawTopK;
 
 use super::handlers;
-use crate::commands::window;
+use crate::commands::{files, window};
 use crate::host::Access::{Merge, Read, Shrink, Write};
 use crate::host::{Command, Family, Fast, Route, Structure, command_table, stored};
 use crate::requests::lifetime::{Rotation, WindowField};
@@ -99,5 +99,23 @@ const COMMANDS: &[Route] = command_table![
         run: handlers::info,
         summary: "Describes a Top-K sketch",
         params: WindowField::HELP,
+    },
+    Command {
+        name: "topk.export",
+        access: Read,
+        fast: Fast::No,
+        arity: 2,
+        run: files::export::<RawTopK>,
+        summary: "Gives a Top-K sketch as a file, in parts",
+        params: &[],
+    },
+    Command {
+        name: "topk.import",
+        access: Write,
+        fast: Fast::No,
+        arity: -3,
+        run: |call| files::import::<RawTopK>(call, c"topk.import"),
+        summary: "Creates a Top-K sketch from the parts of a file",
+        params: files::IMPORT_HELP,
     },
 ];

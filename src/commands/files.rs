@@ -1,0 +1,79 @@
+//! `EXPORT` and `IMPORT`: a value of any type as the core's file, in parts.
+//!
+//! `DUMP` and `RESTORE` would not do: a server refuses a payload from a later version, and any
+//! argument that is longer than `proto-max-bulk-len`.
+
+use std::ffi::CStr;
+use std::io::{self, Read, Write};
+
+use ironbloom_core::embedding::file::{read_file, write_file};
+
+use crate::error::{EXISTS, Error, NOT_FOUND, Result};
+use crate::host::{Call, Replicator, Stored};
+use crate::requests::argument::{Argument, items};
+use crate::requests::syntax::Param;
+
+/// Below the lowest `proto-max-bulk-len`, so that any server takes the parts as they are.
+const PART_BYTES: usize = 512 << 10;
+
+const REPLACE: Param = Param::flag("REPLACE");
+
+pub const IMPORT_HELP: &[Param] = &[REPLACE.optional(), Param::string("part").many()];
+
+/// One reply has all of the parts, so no write can come between two of them.
+pub fn export<T: Stored>(Call { key, keys, reply, .. }: Call) -> Result {
+    let value = keys.read::<T>(key)?.ok_or(NOT_FOUND)?;
+    // Writing it twice spares a copy of it.
+    let mut parts = 0;
+    write_file(&*value, Cutter(|_: &[u8]| parts += 1))?;
+    reply.array(parts);
+    write_file(&*value, Cutter(|part: &[u8]| reply.bytes(part))).expect("a cutter takes any bytes");
+    Ok(())
+}
+
+pub fn import<T: Stored>(
+    Call { key, args, mut keys, reply, server }: Call,
+    event: &CStr,
+) -> Result {
+    // No file starts with this word.
+    let may_replace = args[0].is(REPLACE.keyword);
+    let parts @ [_, ..] = &args[usize::from(may_replace)..] else { return Err(Error::Arity) };
+    let mut entry = keys.write::<T>(key)?;
+    if !entry.is_vacant() && !may_replace {
+        return Err(EXISTS.into());
+    }
+    entry.overwrite(read_file(Joined { part: &[], later: items(parts) }, &server)?);
+    entry.commit(event, Replicator::verbatim);
+    reply.ok()
+}
+
+/// Hands on what is written to it, a part at a time.
+struct Cutter<F>(F);
+
+impl<F: FnMut(&[u8])> Write for Cutter<F> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        bytes.chunks(PART_BYTES).for_each(&mut self.0);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Reads parts as one file.
+struct Joined<'a, Parts> {
+    part: &'a [u8],
+    later: Parts,
+}
+
+impl<'a, Parts: Iterator<Item = &'a [u8]>> Read for Joined<'a, Parts> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.part.is_empty()
+            && let Some(next) = self.later.next()
+        {
+            self.part = next;
+        }
+        self.part.read(buffer)
+    }
+}
