@@ -6,10 +6,10 @@ use ironbloom_core::Bloom;
 use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::chunks::{self, Chunked, Partial};
 use ironbloom_core::embedding::{Plain, SystemMemory};
-use redis::cmd;
 
 use crate::client::Client;
 use crate::error::{Error, Result, text};
+use crate::kind::Kind;
 use crate::placement::Placement;
 use crate::progress::{Progress, Watcher};
 use crate::shards::Shards;
@@ -18,22 +18,27 @@ use crate::shards::Shards;
 const ATTEMPTS: usize = 3;
 
 /// One key's dump, taken a chunk at a time.
-#[derive(Default)]
-pub(crate) struct Download {
+pub(crate) struct Download<T = RawBloom> {
     cursor: u64,
-    partial: Option<Partial<RawBloom>>,
+    partial: Option<Partial<T>>,
 }
 
-impl Download {
+impl<T> Default for Download<T> {
+    fn default() -> Self {
+        Self { cursor: 0, partial: None }
+    }
+}
+
+impl<T: Chunked> Download<T> {
     /// Goes on with a dump that has given this cursor and this header.
     pub fn after_header(cursor: u64, header: &[u8]) -> Result<Self> {
         Ok(Self { cursor, partial: Some(Partial::begin(header, &SystemMemory)?) })
     }
 
     /// Fetches the next chunk. Gives its size, and the filter if that was the last.
-    pub fn advance(&mut self, client: &Client, key: &[u8]) -> Result<(usize, Option<RawBloom>)> {
+    pub fn advance(&mut self, client: &Client, key: &[u8]) -> Result<(usize, Option<T>)> {
         let changed = || Error::Changed(text(key));
-        let reply = client.read(key, cmd("BF.SCANDUMP").arg(key).arg(self.cursor));
+        let reply = client.read(key, Kind::of::<T>().command("SCANDUMP").arg(key).arg(self.cursor));
         let (cursor, chunk): (u64, Vec<u8>) = reply.map_err(|error| {
             if error.to_string().ends_with(&chunks::changed().to_string()) {
                 changed()
@@ -85,7 +90,7 @@ impl Client {
             Progress { done: 0, total: self.info::<u64>(placement, "SIZE")?.iter().sum() };
         let mut shards = Vec::new();
         for (shard, key) in placement.keys().iter().enumerate() {
-            let mut download = Download::default();
+            let mut download = Download::<RawBloom>::default();
             while shards.len() == shard {
                 let step = download.advance(self, key);
                 let (bytes, whole) = step.map_err(|error| placement.explain(shard, error))?;

@@ -64,6 +64,16 @@ impl Error {
         if let Self::Server(message) = self { message.split(' ').next() } else { None }
     }
 
+    /// Whether a filter in this process had no room.
+    pub fn is_full(&self) -> bool {
+        *self == Self::Local(ironbloom_core::Error::Full)
+    }
+
+    /// Why a file could not be read or written, if that is what failed.
+    pub fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        if let Self::Local(ironbloom_core::Error::Io(kind, _)) = self { Some(*kind) } else { None }
+    }
+
     pub(crate) fn is_not_found(&self) -> bool {
         matches!(self, Self::Server(message) if message == "ERR not found")
     }
