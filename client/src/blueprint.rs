@@ -2,8 +2,10 @@
 
 use std::fmt;
 
-use ironbloom_core::Bloom;
 use ironbloom_core::bloom::BloomOptions;
+use ironbloom_core::embedding::bloom::RawBloom;
+use ironbloom_core::embedding::{Ceiling, Value};
+use ironbloom_core::{Bloom, Error as CoreError};
 use redis::{Cmd, cmd};
 
 use crate::error::Result;
@@ -40,6 +42,16 @@ impl<'a> Blueprint<'a> {
         let options = self.shard_options()?;
         let shards = (0..self.shards).map(|_| Bloom::with_options(options));
         Shards::new(shards.collect::<Result<_, _>>()?)
+    }
+
+    /// The bytes that the filter takes until it grows. Nothing is allocated to find out.
+    pub fn memory(&self) -> Result<u64> {
+        // A filter asks its budget for all that it needs, before it allocates.
+        let nothing = Ceiling { bytes: 0, limit: "" };
+        match RawBloom::new(self.shard_options()?, &nothing) {
+            Err(CoreError::OverLimit { needed, .. }) => Ok(needed as u64 * self.shards as u64),
+            made => Ok(made?.memory() as u64 * self.shards as u64),
+        }
     }
 
     /// The command that creates one shard.

@@ -26,14 +26,17 @@
 
 #![deny(missing_docs)]
 
+mod advice;
 mod blueprint;
 mod client;
 mod creation;
 mod download;
 mod error;
+mod facts;
 mod fill;
 mod filter;
 mod interruption;
+mod kind;
 mod mirror;
 mod per_process;
 mod placement;
@@ -42,22 +45,31 @@ mod remote;
 mod routing;
 mod save;
 mod shards;
+mod shared;
+mod snapshot;
 mod staging;
+mod survey;
 mod system;
+mod transfer;
 mod upload;
 
+pub use advice::Advice;
 pub use blueprint::Blueprint;
 pub use client::Client;
 pub use error::{Error, Result};
+pub use facts::Facts;
 pub use fill::Fill;
 pub use filter::{Filter, OpenOptions};
 pub use interruption::interruptible;
 pub use ironbloom_core::bloom::BloomOptions;
 pub use ironbloom_core::{Bloom, Layout};
+pub use kind::Kind;
 pub use placement::Placement;
 pub use progress::Progress;
 pub use redis;
 pub use routing::{ConnectOptions, Identity};
 pub use save::save;
 pub use shards::{MAX_SHARDS, Shards, shard_of};
+pub use shared::SharedShards;
+pub use snapshot::Snapshot;
 pub use staging::{IfExists, Staging};

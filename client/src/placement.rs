@@ -59,6 +59,10 @@ impl Placement {
         self.manifest.is_some()
     }
 
+    pub(crate) fn name(&self) -> &[u8] {
+        &self.name
+    }
+
     pub(crate) fn manifest(&self) -> Option<&str> {
         self.manifest.as_deref()
     }
