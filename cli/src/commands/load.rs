@@ -1,0 +1,77 @@
+//! `ironbloom load`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result};
+use clap::Args;
+use ironbloom_client::{Client, IfExists};
+
+use crate::building::Sizing;
+use crate::connection::Server;
+use crate::input::{Input, Reading};
+use crate::interruption::postponed;
+use crate::messages::{note, shown};
+use crate::progress::watcher;
+
+/// Two keep a server busy. Its other clients would wait behind any more.
+const ADDING_THREADS: usize = 2;
+
+#[derive(Args)]
+pub struct Load {
+    key: OsString,
+    /// One item a line, plain, gzip or zstd. - stands for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Swap a new filter in for the one at the key, with its error rate and shards by default
+    #[arg(long)]
+    replace: bool,
+    #[command(flatten)]
+    sizing: Sizing,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(server: &Server, Load { key, files, replace, sizing, reading }: Load) -> Result<()> {
+    let (key, mut input) = (key.as_encoded_bytes(), Input::new(files, reading)?);
+    let client = server.connect()?;
+    let sizing = match client.filter_facts(key)? {
+        None => sizing,
+        Some(old) if replace => {
+            if old.window_seconds.is_some() {
+                note("the new filter has no WINDOW, so its items will not expire");
+            }
+            sizing.or_as(&old)
+        }
+        Some(_) => {
+            if sizing.is_given() {
+                note(
+                    "the filter exists, so --error, --capacity and --shards need --replace to apply",
+                );
+            }
+            return add(&client, key, &mut input);
+        }
+    };
+    let built = sizing.build(&mut input, !replace)?;
+    let if_exists = if replace { IfExists::Replace } else { IfExists::Fail };
+    postponed(|| client.upload_with(key, &built.filter, if_exists, watcher("Uploading")))?;
+    Ok(writeln!(io::stdout(), "{}: {}", shown(key), built.summary())?)
+}
+
+/// Others may be adding too, so the items go to the filter itself, and not to a copy.
+fn add(client: &Client, key: &[u8], input: &mut Input) -> Result<()> {
+    // Bad input is found before the first item goes in.
+    input.count()?;
+    let (filter, new) = (client.open(key)?, AtomicU64::new(0));
+    let items = input.each_batch("Adding", ADDING_THREADS, |batch| {
+        new.fetch_add(filter.add_all(batch)?, Relaxed);
+        Ok(())
+    });
+    let items =
+        items.context("not all of the items were added, and it is safe to run this again")?;
+    let (key, new) = (shown(key), new.into_inner());
+    Ok(writeln!(io::stdout(), "{key}: {items} items, of which {new} were new")?)
+}

@@ -1,0 +1,9 @@
+//! Each command's arguments, and what it does.
+
+pub mod build;
+pub mod check;
+pub mod export;
+pub mod import;
+pub mod load;
+pub mod report;
+pub mod size;
