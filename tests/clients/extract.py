@@ -13,6 +13,9 @@ def extract() -> None:
     EXAMPLES.mkdir()
     for page in ("clients.md", "python.md", "recipes.md"):
         for block in re.findall(r"^```\w*\n(.*?)^```$", (DOCS / page).read_text(), re.M | re.S):
+            # The command's own tests run shell sessions.
+            if block.startswith("$ "):
+                continue
             name = re.search(r"^(?:#|//) (\w+\.\w+)", block, re.M)
             if not name:
                 raise ValueError(f"a block in {page} names no file:\n{block}")
