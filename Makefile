@@ -28,13 +28,19 @@ HAS_CONDA = $(shell command -v micromamba || command -v mamba || command -v cond
 TEST := cargo test --locked
 TEST_PEER := $(ON_REDIS_8) $(TEST) -p ironbloom-tests --test server -- --include-ignored
 
-.PHONY: build help run cluster test test-servers test-peer test-clients test-arm soak bench lint \
+.PHONY: all build command help run cluster test test-servers test-peer test-clients test-arm soak bench lint \
 	fuzz memcheck install package
 .NOTPARALLEL:
+
+all: build command ## Build the module and the ironbloom command
 
 build: ## Build the module
 	@scripts/setup build
 	cargo build --locked --release -p ironbloom
+
+command: ## Build the ironbloom command
+	@scripts/setup build
+	cargo build --locked --release -p ironbloom-cli
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
@@ -50,13 +56,14 @@ cluster: build ## Start three primaries and three replicas on loopback (FIRST_PO
 	@scripts/cluster
 
 test: build ## Test the core, the parsers, and the module in real servers (SERVER, PEER)
-	@scripts/setup redis
-	$(TEST) -p ironbloom-core -p ironbloom-client -p ironbloom -p ironbloom-tests
+	@scripts/setup redis promtool
+	$(TEST) -p ironbloom-core -p ironbloom-client -p ironbloom-cli -p ironbloom -p ironbloom-tests
 	$(if $(PEER),$(TEST_PEER))
 
 test-servers: build ## Test on Redis 6.2, 7.0, 7.2 and 8.8 and on Valkey 9, without and with IO threads
+	@scripts/setup promtool
 	for server in $(SERVERS); do \
-		scripts/with-server $$server $(TEST) -p ironbloom-client -p ironbloom-tests && \
+		scripts/with-server $$server $(TEST) -p ironbloom-client -p ironbloom-cli -p ironbloom-tests && \
 		IO_THREADS=2 scripts/with-server $$server $(TEST) -p ironbloom-client -p ironbloom-tests || exit; \
 	done
 
@@ -83,8 +90,9 @@ memcheck: ## Test the core under AddressSanitizer, and a defragmenting server un
 	@scripts/setup build memcheck
 	scripts/memcheck
 
-bench: ## Time the module (PEER, GROUPS, CHART, SERVER)
+bench: $(if $(filter files%,$(GROUPS)),command) ## Time the module (PEER, GROUPS, CHART, SERVER)
 	@scripts/setup build $(if $(HAS_CONDA),,redis) $(if $(filter clients python,$(GROUPS)),clients)
+	@scripts/setup $(subst -,_,$(filter files files-cluster,$(GROUPS)))
 	$(if $(filter clients,$(GROUPS)),tests/clients/run setup)
 	cargo build --locked --release -p ironbloom -p ironbloom-floor -p ironbloom-bench
 	$(if $(HAS_CONDA),$(ON_REDIS_8)) "$(TARGET_DIR)/release/bench" $(GROUPS)
@@ -99,8 +107,9 @@ lint: ## Check the formatting, and run the linters
 	tests/clients/run lint
 
 # Under sudo, a build would miss the user's Rust and leave root's files in the checkout.
-install: $(if $(SUDO_USER),,build) ## Install the module (PREFIX, DESTDIR)
-	@test -f "$(MODULE)" || { echo "Run make first." >&2; exit 1; }
+install: $(if $(SUDO_USER),,all) ## Install the module, the command and its completions (PREFIX, DESTDIR)
+	@test -f "$(MODULE)" -a -f "$(TARGET_DIR)/release/ironbloom" || { echo "Run make first." >&2; exit 1; }
+	scripts/install-command "$(TARGET_DIR)/release/ironbloom" "$(DESTDIR)$(PREFIX)"
 	install -d "$(DESTDIR)$(LIBDIR)"
 	if [ "$(PREFIX)" = /usr/local ] && install -D -m 755 "$(MODULE)" "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so"; then \
 		ln -sfr "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so" "$(DESTDIR)$(LIBDIR)/"; \

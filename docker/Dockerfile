@@ -10,7 +10,7 @@ COPY Cargo.toml ./
 COPY scripts/setup scripts/
 RUN scripts/setup build
 COPY . .
-RUN make
+RUN make build
 # A published port arrives from outside the container's loopback, where protected mode asks for a
 # password. On Redis 6.2 any bind line would turn that off.
 RUN sed 's/^bind .*/protected-mode yes/; /^# Loopback only/d' redis.conf.example >redis.conf

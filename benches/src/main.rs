@@ -56,6 +56,8 @@ const ON_REQUEST: &[Group] = &[
     ("mirrors", mirrors::run),
     ("python", clients::python_package),
     ("kernel", kernel::run),
+    ("files", files::race),
+    ("files-cluster", files::cluster),
 ];
 
 fn write_files(run: &Run) {

@@ -6,6 +6,7 @@ pub mod clients;
 pub mod compact;
 pub mod count_min;
 pub mod cuckoo;
+pub mod files;
 mod filters;
 pub mod inputs;
 pub mod keys;
