@@ -2,11 +2,13 @@
 
 use std::fs::{File, Permissions};
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ironbloom_client::Snapshot;
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat};
 
 use crate::input::is_standard_stream;
 use crate::interruption::{is_interrupted, postponed};
@@ -64,15 +66,34 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// A file and the path that can link it into `folder`, if the file system has such files.
+fn nameless_file(folder: &Path, permissions: &Permissions) -> Option<(File, PathBuf)> {
+    let mode = Mode::from_raw_mode(permissions.mode());
+    let file = rustix::fs::open(folder, OFlags::TMPFILE | OFlags::WRONLY, mode).ok()?;
+    let handle = PathBuf::from(format!("/proc/self/fd/{}", file.as_raw_fd()));
+    handle.exists().then(|| (file.into(), handle))
+}
+
 fn write_and_rename(snapshot: &Snapshot, path: &Path, may_replace: bool) -> Result<()> {
     // A backup that was private stays so. A new one is as the user's other files.
     let permissions =
         path.metadata().map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let mut builder = tempfile::Builder::new();
-    let file =
-        builder.prefix(".ironbloom-").permissions(permissions).tempfile_in(folder_of(path))?;
-    write_out(snapshot, file.as_file())?;
-    file.as_file().sync_all()?;
+    let (mut builder, folder) = (tempfile::Builder::new(), folder_of(path));
+    builder.prefix(".ironbloom-").permissions(permissions.clone());
+    let fill = |file: &File| write_out(snapshot, file).and_then(|()| Ok(file.sync_all()?));
+    // Even a kill leaves nothing of a file that gets its name when it is whole.
+    let file = match nameless_file(folder, &permissions) {
+        Some((file, handle)) => {
+            fill(&file)?;
+            let link = |name: &Path| Ok(linkat(CWD, &handle, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+            builder.make_in(folder, link)?.into_temp_path()
+        }
+        None => {
+            let file = builder.tempfile_in(folder)?;
+            fill(file.as_file())?;
+            file.into_temp_path()
+        }
+    };
     ensure!(!is_interrupted(), "it was interrupted");
     let renamed = if may_replace { file.persist(path) } else { file.persist_noclobber(path) };
     renamed.map_err(|failure| failure.error)?;
