@@ -11,8 +11,8 @@ use super::rules::{at_line, encoding_fault, trimmed};
 use crate::messages::shown;
 
 const SEPARATORS: &[u8] = b",\t;|";
-/// The header is among this many rows. Those above it are a title.
-const MOST_ROWS: usize = 50;
+/// The header is among this many lines. Those above it are a title.
+pub const MOST_LINES: usize = 100;
 
 pub struct Header {
     pub separator: u8,
@@ -57,7 +57,7 @@ fn candidates(start: &[u8], reading: &Reading) -> Result<Vec<Candidate>> {
     let mut all = Vec::new();
     for &separator in reading.separator.as_ref().map_or(SEPARATORS, std::slice::from_ref) {
         let mut rows = dialect(separator, reading).from_reader(start).into_byte_records();
-        for _ in 0..MOST_ROWS {
+        for _ in 0..MOST_LINES {
             let Some(row) = rows.next().transpose()? else { break };
             let end = rows.reader().position().byte() as usize;
             let line = reading.skip + 1 + count_lines(&start[..end.saturating_sub(1)]) as u64;

@@ -1,13 +1,13 @@
 //! Cutting a CSV or TSV file into batches of rows.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use anyhow::{Context, Result};
 use csv::ByteRecord;
 use memchr::{memchr, memchr_iter};
 
 use super::batch::{BATCH_BYTES, Batch, Content, Row};
-use super::header::{self, Header, dialect};
+use super::header::{self, Header, MOST_LINES, dialect};
 use super::lines::{count_lines, unreadable};
 use super::options::Reading;
 use super::rules::{BYTE_ORDER_MARK, LONGEST_LINE, at_line, too_long, trimmed};
@@ -49,13 +49,18 @@ impl<'a> Table<'a> {
     pub fn open(mut text: BufReader<Stream>, reading: &'a Reading) -> Result<Option<Self>> {
         let (mut start, first_number) = (Vec::new(), reading.skip + 1);
         let mut beginning = text.by_ref().take(LONGEST_LINE as u64);
-        beginning.read_to_end(&mut start).with_context(|| unreadable(first_number))?;
-        let Some(header) = header::find(&start, reading)? else {
-            return if start.len() < LONGEST_LINE { Ok(None) } else { Err(too_long(first_number)) };
-        };
-        if header.end == LONGEST_LINE {
-            return Err(too_long(first_number));
+        for number in (first_number..).take(MOST_LINES) {
+            beginning.read_until(b'\n', &mut start).with_context(|| unreadable(number))?;
         }
+        let is_cut = beginning.limit() == 0;
+        let header = match header::find(&start, reading)? {
+            Some(header) if is_cut && header.end == start.len() => Err(too_long(first_number)),
+            Some(header) => Ok(header),
+            None if text.fill_buf()?.is_empty() => return Ok(None),
+            None => {
+                Err(at_line(first_number, "begins too many blank lines; --skip leaves them out"))
+            }
+        }?;
         let next_number = first_number + count_lines(&start[..header.end]) as u64;
         let stream = Box::new(Cursor::new(start.split_off(header.end)).chain(text));
         let recorder = Recorder { stream, text: Vec::new(), given: 0, is_too_long: false };
