@@ -53,7 +53,7 @@ fn named_fields(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Bloom => &["ERROR", "CURRENTERROR", "WINDOW"],
         Kind::Cuckoo => &["ERROR", "CURRENTERROR"],
-        _ => &[],
+        _ => &["WINDOW"],
     }
 }
 
@@ -69,18 +69,24 @@ fn read_replies(
     replies: &mut impl Iterator<Item = Result<Value>>,
 ) -> Result<Option<Replies>> {
     let mut own: Vec<_> = replies.take(2 + named_fields(kind).len()).collect();
-    let (named, memory, info) = (own.split_off(2), own.remove(1)?, own.remove(0));
-    let mut fields: HashMap<String, Value> = match info {
-        _ if memory == Value::Nil => return Ok(None),
-        Err(error) if error.is_not_found() || error.is_wrong_type() => return Ok(None),
-        info => parse(info?)?,
+    let has_gone = |error: &Error| {
+        error.is_not_found() || error.is_wrong_type() || error.to_string().ends_with("not exist")
     };
-    fields.insert("MEMORY".into(), memory);
+    if own.iter().any(|reply| reply.as_ref().is_err_and(has_gone)) {
+        return Ok(None);
+    }
+    let (named, memory, info) = (own.split_off(2), own.remove(1), own.remove(0));
+    let mut fields: HashMap<String, Value> = parse(info?)?;
+    // A filter tells its own size, so its user needs no right to `MEMORY`.
+    if !fields.contains_key("Size") {
+        fields.insert("Size".into(), memory?);
+    }
     for (&name, reply) in named_fields(kind).iter().zip(named) {
         match reply {
-            Err(error) if error.is_not_found() || error.is_wrong_type() => return Ok(None),
-            reply => fields.insert(name.into(), parse::<(Value,)>(reply?)?.0),
-        };
+            // An older module lacks some of these.
+            Err(Error::Server(_)) => {}
+            reply => _ = fields.insert(name.into(), parse::<(Value,)>(reply?)?.0),
+        }
     }
     Ok(Some(Replies(fields)))
 }
@@ -108,7 +114,7 @@ impl Facts {
         Self {
             key: key.into(),
             kind,
-            memory: sum("MEMORY").unwrap_or(0),
+            memory: sum("Size").unwrap_or(0),
             items: ["Number of items inserted", "count", "Observations"].into_iter().find_map(sum),
             capacity: match kind {
                 Kind::Bloom => sum("Capacity"),

@@ -43,7 +43,7 @@ fn advice_goes_to_the_filters_that_need_it() {
         (&good["items"], &good["fill"], &good["error"]),
         (&json!(5000), &json!(1.0), &json!(0.001))
     );
-    assert_eq!(good["memory_bytes"], server.ok("MEMORY USAGE good").int());
+    assert_eq!(good["memory_bytes"], server.ok("BF.INFO good SIZE").list()[0].int());
     shell.fails("ironbloom check lost", &["lost shards"]);
 }
 

@@ -109,7 +109,7 @@ fn nothing_is_lost_to_a_mistake_or_a_damaged_file() {
     let last_shard = sharded.windows(5).rposition(|bytes| bytes == b"\x89IRON").unwrap();
     let mut flipped = file.clone();
     flipped[file.len() - 30] ^= 1;
-    for damaged in [&flipped, &file[..50], &sharded[..last_shard], &file.repeat(2), b"text"] {
+    for damaged in [&flipped[..], &file[..50], &sharded[..last_shard], &file.repeat(2), b"text"] {
         shell.write("damaged", damaged);
         shell.fails("ironbloom import k damaged --replace", &["damaged: bad data"]);
     }
