@@ -19,6 +19,10 @@ const VALUES: &[&[&str]] = &[
     &["CMS.INITBYDIM k 300000 3", "CMS.INCRBY k a 5"],
     &["TOPK.RESERVE k 3 100000 3 0.9", "TOPK.ADD k a b a"],
     &["TDIGEST.CREATE k", "TDIGEST.ADD k 1 2 3.5"],
+    &["CMS.INITBYDIM k 300000 3 CELL_SIZE 2", "CMS.INCRBY k a 5"],
+    &["CMS.INITBYDIM k 300000 3 WINDOW 600", "CMS.INCRBY k a 5"],
+    &["TOPK.RESERVE k 3 WINDOW 600", "TOPK.ADD k a b a"],
+    &["TDIGEST.CREATE k WINDOW 600", "TDIGEST.ADD k 1 2 3.5"],
 ];
 
 #[test]
@@ -39,7 +43,9 @@ fn every_type_moves_whole_past_the_lowest_argument_limit() {
         shell.ok(&format!("ironbloom import k file --url {url} --replace"));
         shell.ok(&format!("ironbloom export k - --url {url} | cmp - file"));
         assert_eq!(to.digest(), from.digest(), "{commands:?}");
-        assert_eq!(shell.ok("ironbloom report").lines().count(), 2, "{commands:?}");
+        let report = shell.ok("ironbloom report");
+        assert_eq!(report.lines().count(), 2, "{commands:?}");
+        assert_eq!(report.contains("600 s window"), commands[0].contains("WINDOW"), "{report}");
     }
 }
 
