@@ -125,17 +125,25 @@ impl Client {
             Snapshot::Cuckoo(filter) => {
                 upload(Staging::new(self, key, 1, if_exists)?, &[filter.as_raw()], &mut watcher)
             }
-            sketch => self.import_at_once(key, sketch, if_exists),
+            sketch => self.import_at_once(key, sketch, if_exists, &mut watcher),
         }
     }
 
-    fn import_at_once(&self, key: &[u8], sketch: &Snapshot, if_exists: IfExists) -> Result<()> {
+    fn import_at_once(
+        &self,
+        key: &[u8],
+        sketch: &Snapshot,
+        if_exists: IfExists,
+        watcher: Watcher,
+    ) -> Result<()> {
         let (mut command, mut file) = (sketch.kind().command("IMPORT"), Vec::new());
         command.arg(key).arg((if_exists == IfExists::Replace).then_some("REPLACE"));
         sketch.write_to(&mut file)?;
         for part in file.chunks(PART_BYTES) {
             command.arg(part);
         }
+        // This is the last moment at which it can be stopped.
+        Progress { done: 0, total: file.len() as u64 }.advance(0, watcher)?;
         drop(file);
         self.run(key, &command)
     }
