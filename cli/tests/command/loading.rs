@@ -1,7 +1,7 @@
 //! `load` and `size`.
 
 use ironbloom_client::Client;
-use ironbloom_tests::{Cluster, Server, assert_rate, items};
+use ironbloom_tests::{Cluster, Server, Setup, assert_rate, items};
 
 use crate::shell::{Shell, lines};
 
@@ -69,9 +69,8 @@ fn an_existing_filter_keeps_its_items_and_takes_none_of_a_bad_file() {
 
 #[test]
 fn a_server_without_room_keeps_the_old_filter() {
-    let mut server = Server::start();
+    let mut server = Setup::default().settings("bf-max-key-bytes 100000").start();
     server.ok("BF.ADD k old");
-    server.config_set("max-key-bytes", "100000").ok();
     let before = server.digest();
     Shell::on(&server).fails("seq 100000 | ironbloom load k - --replace", &["would need"]);
     assert_eq!(server.digest(), before);
