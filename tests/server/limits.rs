@@ -34,7 +34,10 @@ fn without_settings_the_machine_is_the_limit() {
     let mut server = Server::start();
     server.run("BF.RESERVE k 0.01 4000000000000").fails_with("machine's memory");
     server.run("CF.RESERVE k 281474976710656").fails_with("would need");
-    server.run("CMS.INITBYDIM k 4000000000 400").fails_with("machine's memory");
+    // Redis 6.2 could not save so large an array, which is found first.
+    let limit =
+        if server.setup.version() < (7, 0) { "snapshot format" } else { "machine's memory" };
+    server.run("CMS.INITBYDIM k 4000000000 400").fails_with(limit);
 }
 
 #[test]
