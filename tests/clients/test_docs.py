@@ -16,7 +16,7 @@ WITH_OWN_TESTS = {"database.py"}
 
 def run(name: str, port: int) -> subprocess.CompletedProcess[str]:
     path = EXAMPLES / name
-    command = [INTERPRETERS[path.suffix], path]
+    command = [INTERPRETERS[path.suffix], str(path)]
     return subprocess.run(command, env=servers.environment(port), capture_output=True, text=True)
 
 
