@@ -60,6 +60,23 @@ impl<T: Chunked> Download<T> {
     }
 }
 
+/// Takes one key's dump to its end, telling `watcher` after each chunk.
+pub(crate) fn download_whole<T: Chunked>(
+    client: &Client,
+    key: &[u8],
+    progress: &mut Progress,
+    watcher: Watcher,
+) -> Result<T> {
+    let mut download = Download::default();
+    loop {
+        let (bytes, whole) = download.advance(client, key)?;
+        progress.advance(bytes, watcher)?;
+        if let Some(filter) = whole {
+            return Ok(filter);
+        }
+    }
+}
+
 impl Client {
     /// Copies a filter, which may be taking writes. The copy has every item that was there when the
     /// call began. An ordinary filter comes as one shard.
@@ -90,13 +107,8 @@ impl Client {
             Progress { done: 0, total: self.info::<u64>(placement, "SIZE")?.iter().sum() };
         let mut shards = Vec::new();
         for (shard, key) in placement.keys().iter().enumerate() {
-            let mut download = Download::<RawBloom>::default();
-            while shards.len() == shard {
-                let step = download.advance(self, key);
-                let (bytes, whole) = step.map_err(|error| placement.explain(shard, error))?;
-                shards.extend(whole.map(Bloom::from_raw));
-                progress.advance(bytes, watcher)?;
-            }
+            let filter = download_whole(self, key, &mut progress, watcher);
+            shards.push(Bloom::from_raw(filter.map_err(|error| placement.explain(shard, error))?));
         }
         Shards::new(shards)
     }

@@ -7,11 +7,10 @@ use std::ops::ControlFlow;
 
 use ironbloom_core::Cuckoo;
 use ironbloom_core::embedding::Plain;
-use ironbloom_core::embedding::cuckoo::RawCuckoo;
 use redis::cmd;
 
 use crate::client::Client;
-use crate::download::Download;
+use crate::download::download_whole;
 use crate::error::{Error, Result, text};
 use crate::kind::Kind;
 use crate::progress::{Progress, Watcher};
@@ -79,14 +78,7 @@ impl Client {
     fn download_cuckoo(&self, key: &[u8], watcher: Watcher) -> Result<Cuckoo> {
         let size = self.read(key, cmd("MEMORY").arg("USAGE").arg(key));
         let mut progress = Progress { done: 0, total: size.unwrap_or(0) };
-        let mut download = Download::<RawCuckoo>::default();
-        loop {
-            let (bytes, whole) = download.advance(self, key)?;
-            progress.advance(bytes, watcher)?;
-            if let Some(filter) = whole {
-                return Ok(Cuckoo::from_raw(filter));
-            }
-        }
+        download_whole(self, key, &mut progress, watcher).map(Cuckoo::from_raw)
     }
 
     fn export_at_once(&self, kind: Kind, key: &[u8]) -> Result<Snapshot> {
