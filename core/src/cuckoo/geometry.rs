@@ -1,5 +1,6 @@
 //! A table's dimensions: buckets of packed slots, lowest bit first, where 0 is an empty slot.
 
+use crate::kernel::batch::BLOCK;
 use crate::kernel::divisor::Divisor;
 
 /// A slot starts at any bit of a byte, and is read in one word.
@@ -37,11 +38,15 @@ pub(super) struct HashedItem {
 }
 
 /// An item as one table sees it.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Probe {
     pub fingerprint: Fingerprint,
     pub buckets: [Bucket; 2],
 }
+
+/// The two buckets of each item of a block, in one table.
+pub(super) type Pairs = [[Bucket; 2]; BLOCK];
+pub(super) const NO_PAIRS: Pairs = [[Bucket(0); 2]; BLOCK];
 
 #[derive(Clone, Copy)]
 pub(super) struct Geometry {
@@ -49,7 +54,9 @@ pub(super) struct Geometry {
     /// The lowest and the highest bit of each slot that one word holds.
     pub ones: u64,
     pub tops: u64,
+    /// The bits of those slots, and the words that a bucket is read in.
     pub word_bits: u16,
+    pub words: u8,
     pub bucket_bits: u16,
     pub width: u8,
     pub bucket_size: u8,
@@ -57,16 +64,19 @@ pub(super) struct Geometry {
 
 impl Geometry {
     /// `buckets` is not zero.
-    pub fn new(buckets: u64, bucket_size: u8, width: u8) -> Self {
-        let bucket_bits = u16::from(bucket_size) * u16::from(width);
-        let latest_start = 8 - (1 << bucket_bits.trailing_zeros().min(3));
-        let word_bits = match bucket_bits + latest_start <= 64 {
-            true => bucket_bits,
-            false => u16::from(MAX_WIDTH / width * width),
+    pub const fn new(buckets: u64, bucket_size: u8, width: u8) -> Self {
+        let bucket_bits = bucket_size as u16 * width as u16;
+        // Buckets begin at multiples of their size, so this far into a byte at the most.
+        let latest_start = 8 - (1 << (bucket_bits | 8).trailing_zeros());
+        let words = match bucket_bits + latest_start <= 64 {
+            true => 1,
+            false => bucket_size.div_ceil(MAX_WIDTH / width),
         };
-        let ones = (0..word_bits).step_by(width.into()).fold(0, |ones, bit| ones | 1 << bit);
+        let word_bits = (bucket_size.div_ceil(words) * width) as u16;
+        // As 999,999 / 99 is 10,101.
+        let ones = (u64::MAX >> (64 - word_bits)) / ((1 << width) - 1);
         let (buckets, tops) = (Divisor::new(buckets), ones << (width - 1));
-        Self { buckets, ones, tops, word_bits, bucket_bits, width, bucket_size }
+        Self { buckets, ones, tops, word_bits, words, bucket_bits, width, bucket_size }
     }
 
     /// Saturates, so that a forged size is refused as too large.
@@ -83,6 +93,26 @@ impl Geometry {
     pub fn offset(&self, bucket: Bucket, slot: u8) -> SlotOffset {
         debug_assert!(bucket.0 < self.buckets.get() && slot < self.bucket_size);
         SlotOffset(bucket.0 * u64::from(self.bucket_bits) + u64::from(slot) * u64::from(self.width))
+    }
+
+    /// For an item whose buckets here are known.
+    #[inline(always)]
+    pub fn probe_at(&self, hashed: HashedItem, buckets: [Bucket; 2]) -> Probe {
+        Probe { fingerprint: self.fingerprint_in(hashed.fingerprint.0), buckets }
+    }
+
+    /// Turns items' buckets in the next table, which has `expansion` times as many, into their
+    /// buckets in this one. Those are the remainders, which long division finds in vector lanes.
+    #[inline(always)]
+    pub fn narrow(&self, buckets: &mut [Bucket], expansion: u16) {
+        for doublings in (0..expansion.next_power_of_two().ilog2()).rev() {
+            let multiple = (self.buckets.get() << doublings) as i64;
+            for bucket in &mut *buckets {
+                // Signed, since AVX2 compares no other way.
+                let rest = bucket.0 as i64 - multiple;
+                bucket.0 = if rest < 0 { bucket.0 } else { rest as u64 };
+            }
+        }
     }
 
     /// As many of the low bits as a slot has.

@@ -1,6 +1,6 @@
 //! Looking items up in a filter's tables, newest first, for any layout.
 
-use super::geometry::{HashedItem, Probe};
+use super::geometry::{HashedItem, NO_PAIRS, Pairs};
 use super::table::Table;
 use super::tables::{CuckooLayout, Tables};
 use crate::kernel::batch::{self, BLOCK};
@@ -8,19 +8,15 @@ use crate::kernel::selection::Selection;
 use crate::kernel::vector::dispatch;
 
 impl<S: CuckooLayout> Tables<S> {
-    /// Starts an item's accesses in each of the tables that the cache cannot hold.
-    #[inline(always)]
-    pub fn prefetch(tables: &[Table], hashed: HashedItem) {
-        for table in tables.iter().rev().take_while(|table| !table.is_cached(tables.len())) {
-            table.slots().prefetch_both(table.geometry.probe::<S::Placement>(hashed));
-        }
-    }
-
     /// Whether the item is among the repeats or in a table.
     #[inline(always)]
     pub fn has(&self, hashed: HashedItem) -> bool {
         for table in self.tables.iter().rev() {
-            if table.slots().has(table.geometry.probe::<S::Placement>(hashed)) {
+            let is_here = table.slots().specialized::<S::Placement, _>(
+                #[inline(always)]
+                |slots| slots.has(slots.probe::<S::Placement>(hashed)),
+            );
+            if is_here {
                 return true;
             }
         }
@@ -30,9 +26,11 @@ impl<S: CuckooLayout> Tables<S> {
     /// Hashes a single item. If it has several tables to read, it starts on all of them at once.
     #[inline(always)]
     pub fn hash_one(&self, item: &[u8]) -> HashedItem {
-        let hashed = self.layout.hashed(item);
-        if self.tables.len() > 1 {
-            Self::prefetch(&self.tables, hashed);
+        let (hashed, tables) = (self.layout.hashed(item), self.tables.len());
+        for table in
+            self.tables.iter().rev().take_while(|table| tables > 1 && !table.is_cached(tables))
+        {
+            table.slots().prefetch_both(table.geometry.probe::<S::Placement>(hashed).buckets);
         }
         hashed
     }
@@ -46,46 +44,57 @@ impl<S: CuckooLayout> Tables<S> {
         )
     }
 
-    /// The first pass over the open items in one table.
+    /// Finds the open items' buckets in one table.
     #[inline(always)]
-    pub fn locate_and_prefetch(
-        table: &Table,
-        hashes: &[HashedItem; BLOCK],
-        open: Selection,
-        probes: &mut [Probe; BLOCK],
-    ) {
-        let slots = table.slots();
+    pub fn locate(table: &Table, hashes: &[HashedItem; BLOCK], open: Selection, pairs: &mut Pairs) {
+        let geometry = table.geometry;
         open.each(
             #[inline(always)]
-            |item| {
-                probes[item] = slots.probe::<S::Placement>(hashes[item]);
-                slots.prefetch_both(probes[item]);
+            |item| pairs[item] = geometry.probe::<S::Placement>(hashes[item]).buckets,
+        );
+    }
+
+    /// Starts loading those buckets, unless the table stays in the cache among as many as `tables`.
+    #[inline(always)]
+    pub fn prefetch(table: &Table, tables: usize, open: Selection, pairs: &Pairs) {
+        if table.is_cached(tables) {
+            return;
+        }
+        table.slots().specialized::<S::Placement, _>(
+            #[inline(always)]
+            |slots| {
+                open.each(
+                    #[inline(always)]
+                    |item| slots.prefetch_both(pairs[item]),
+                );
             },
         );
     }
 
     /// The open items that are not in the filter.
     #[inline(always)]
-    pub fn absent(
-        &self,
-        hashes: &[HashedItem; BLOCK],
-        mut open: Selection,
-        probes: &mut [Probe; BLOCK],
-    ) -> Selection {
-        for table in self.tables.iter().rev() {
-            let slots = table.slots();
-            open = if table.is_cached(self.tables.len()) {
-                open.filter(
-                    #[inline(always)]
-                    |item| !slots.has(slots.probe::<S::Placement>(hashes[item])),
-                )
-            } else {
-                Self::locate_and_prefetch(table, hashes, open, probes);
-                open.filter(
-                    #[inline(always)]
-                    |item| !slots.has(probes[item]),
-                )
-            };
+    pub fn absent(&self, hashes: &[HashedItem; BLOCK], mut open: Selection) -> Selection {
+        let pairs = &mut NO_PAIRS.clone();
+        for (age, table) in self.tables.iter().rev().enumerate() {
+            match age {
+                0 => Self::locate(table, hashes, open, pairs),
+                _ => table
+                    .geometry
+                    .narrow(pairs[..open.end()].as_flattened_mut(), self.parameters.expansion),
+            }
+            Self::prefetch(table, self.tables.len(), open, pairs);
+            open = table.slots().specialized::<S::Placement, _>(
+                #[inline(always)]
+                |slots| {
+                    open.filter(
+                        #[inline(always)]
+                        |item| !slots.has(slots.probe_at(hashes[item], pairs[item])),
+                    )
+                },
+            );
+            if open.is_empty() {
+                break;
+            }
         }
         if self.layout.has_repeats() {
             open = open.filter(|item| self.layout.repeats(hashes[item]) == 0);
@@ -104,8 +113,7 @@ impl<S: CuckooLayout> Tables<S> {
                 #[inline(always)]
                 || {
                     let all = Selection::first(block.len());
-                    let absent =
-                        self.absent(&self.hashes(block), all, &mut [Probe::default(); BLOCK]);
+                    let absent = self.absent(&self.hashes(block), all);
                     (all - absent).write_to(found);
                 },
             ),
@@ -119,8 +127,9 @@ impl<S: CuckooLayout> Tables<S> {
                 let hashed = self.layout.hashed(item);
                 let mut count = self.layout.repeats(hashed);
                 for table in self.tables.iter() {
-                    count += u64::from(
-                        table.slots().copies(table.geometry.probe::<S::Placement>(hashed)),
+                    count += table.slots().specialized::<S::Placement, _>(
+                        #[inline(always)]
+                        |slots| u64::from(slots.copies(slots.probe::<S::Placement>(hashed))),
                     );
                 }
                 count

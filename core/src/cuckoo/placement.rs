@@ -6,6 +6,9 @@ use crate::kernel::divisor::Divisor;
 
 /// How a layout finds a fingerprint's other bucket, and whom it evicts.
 pub(super) trait Placement: Copy {
+    /// Hands `work` the same geometry, in which all that the layout's defaults fix is a constant.
+    fn specialize<R>(geometry: Geometry, work: impl FnMut(Geometry) -> R) -> R;
+
     fn link(self, fingerprint: Fingerprint) -> Link;
 
     fn first_bucket(buckets: Divisor, index: u64) -> Bucket;
@@ -21,10 +24,20 @@ impl Geometry {
     #[inline(always)]
     pub fn probe<M: Placement>(&self, hashed: HashedItem) -> Probe {
         let first = M::first_bucket(self.buckets, hashed.index);
-        Probe {
-            fingerprint: self.fingerprint_in(hashed.fingerprint.0),
-            buckets: [first, M::other_bucket(self.buckets, first, hashed.link)],
-        }
+        self.probe_at(hashed, [first, M::other_bucket(self.buckets, first, hashed.link)])
+    }
+}
+
+impl<const WRITES: bool> Slots<'_, WRITES> {
+    /// Runs `work`, which is compiled apart for each default geometry. Its loops over a bucket's
+    /// words and slots then unroll.
+    #[inline(always)]
+    pub fn specialized<M: Placement, R>(self, mut work: impl FnMut(Self) -> R) -> R {
+        M::specialize(
+            self.geometry,
+            #[inline(always)]
+            |geometry| work(Self { geometry, ..self }),
+        )
     }
 }
 

@@ -81,15 +81,26 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
         self.fingerprint_in(self.bits_from(offset))
     }
 
+    /// Gives what each slot of a bucket holds now. A bucket of one word is read only once.
+    #[inline(always)]
+    pub fn contents(self, bucket: Bucket) -> impl Fn(u8) -> Fingerprint {
+        let first_word = self.bits_from(self.offset(bucket, 0));
+        #[inline(always)]
+        move |slot| match self.words {
+            1 => self.fingerprint_in(first_word >> (slot * self.width)),
+            _ => self.get(self.offset(bucket, slot)),
+        }
+    }
+
     #[inline(always)]
     pub fn prefetch(self, bucket: Bucket) {
         self.view.prefetch_word((self.offset(bucket, 0).0 / 8) as usize);
     }
 
     #[inline(always)]
-    pub fn prefetch_both(self, probe: Probe) {
-        self.prefetch(probe.buckets[0]);
-        self.prefetch(probe.buckets[1]);
+    pub fn prefetch_both(self, [first, second]: [Bucket; 2]) {
+        self.prefetch(first);
+        self.prefetch(second);
     }
 
     /// Folds over a bucket's words.
@@ -98,12 +109,12 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
         let (first, Geometry { ones, tops, width, .. }) = (self.offset(bucket, 0), self.geometry);
         let word =
             Word { offset: first, bits: self.bits_from(first), ones, tops, inside: tops, width };
-        let (mut result, mut done) = (each(start, word), self.word_bits);
-        while done < self.bucket_bits {
+        let mut result = each(start, word);
+        for earlier_words in 1..self.words {
+            let done = u16::from(earlier_words) * self.word_bits;
             let (offset, left) = (SlotOffset(first.0 + u64::from(done)), self.bucket_bits - done);
             let inside = tops & u64::MAX >> (64 - left.min(64));
             result = each(result, Word { offset, bits: self.bits_from(offset), inside, ..word });
-            done += self.word_bits;
         }
         result
     }
@@ -119,9 +130,18 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
     }
 
     #[inline(always)]
+    fn any_match(self, bucket: Bucket, fingerprint: Fingerprint) -> u64 {
+        self.scan(bucket, 0, |any, word| any | word.any_match(fingerprint))
+    }
+
+    #[inline(always)]
     pub fn has(self, Probe { fingerprint, buckets: [first, second] }: Probe) -> bool {
-        let any = |any, word: Word| any | word.any_match(fingerprint);
-        self.scan(first, 0, any) | self.scan(second, 0, any) != 0
+        self.any_match(first, fingerprint) | self.any_match(second, fingerprint) != 0
+    }
+
+    #[inline(always)]
+    pub fn has_room(self, bucket: Bucket) -> bool {
+        self.any_match(bucket, Fingerprint::EMPTY) != 0
     }
 
     /// All that an add needs to know of a bucket, from one reading.
@@ -149,18 +169,6 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
     pub fn find(self, bucket: Bucket, fingerprint: Fingerprint) -> Option<SlotOffset> {
         Some(self.first(bucket, fingerprint)).filter(|&offset| offset != NOWHERE)
     }
-
-    /// The first slot that holds `fingerprint` in the first bucket, or else in the second.
-    #[inline(always)]
-    pub fn find_either(
-        self,
-        [first, second]: [Bucket; 2],
-        fingerprint: Fingerprint,
-    ) -> Option<SlotOffset> {
-        let (first, second) = (self.first(first, fingerprint), self.first(second, fingerprint));
-        Some(select_unpredictable(first == NOWHERE, second, first))
-            .filter(|&offset| offset != NOWHERE)
-    }
 }
 
 impl Slots<'_, true> {
@@ -173,9 +181,24 @@ impl Slots<'_, true> {
     /// Puts the fingerprint in an empty slot of its buckets, if there is one.
     #[inline(always)]
     pub fn try_place(self, probe: Probe) -> bool {
-        self.find_either(probe.buckets, Fingerprint::EMPTY)
-            .map(|empty| self.flip(empty, probe.fingerprint))
-            .is_some()
+        self.flip_first(Fingerprint::EMPTY, probe)
+    }
+
+    /// Takes one copy of the fingerprint out of its buckets, if there is one.
+    #[inline(always)]
+    pub fn try_clear(self, probe: Probe) -> bool {
+        self.flip_first(probe.fingerprint, probe)
+    }
+
+    /// Flips the first slot that holds `sought` in the first bucket, or else in the second.
+    #[inline(always)]
+    fn flip_first(self, sought: Fingerprint, Probe { fingerprint, buckets }: Probe) -> bool {
+        let (first, second) = (self.first(buckets[0], sought), self.first(buckets[1], sought));
+        let offset = select_unpredictable(first == NOWHERE, second, first);
+        if offset != NOWHERE {
+            self.flip(offset, fingerprint);
+        }
+        offset != NOWHERE
     }
 }
 

@@ -1,13 +1,12 @@
 //! A filter's tables, what a layout decides for them, and their growth.
 
-use super::geometry::{HashedItem, Probe};
+use super::geometry::{HashedItem, Pairs, Probe};
 use super::options::MAX_TABLES;
 use super::placement::Placement;
 use super::repeats::MAX_COUNT;
 use super::slots::Slots;
 use super::table::Table;
 use crate::error::ensure;
-use crate::kernel::batch::BLOCK;
 use crate::kernel::selection::Selection;
 use crate::limits::EXPANSIONS;
 use crate::memory::{ArraySource, Budget, OneOrMany};
@@ -83,14 +82,18 @@ pub(super) trait CuckooLayout: Sized {
     /// How many more fingerprints the target should take.
     fn room(table: &Table) -> u64;
 
-    /// Stores one copy in the target, if that is simple. `probe` is the item's there.
-    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool;
+    /// Stores one copy in the target, which has room, if it can. `probe` is the item's there.
+    fn insert_in_target(&self, parameters: &Parameters, slots: Slots<true>, probe: Probe) -> bool;
 
-    /// Stores one copy, whatever that takes.
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()>;
+    /// Stores a copy that the target did not take, whatever that takes.
+    fn insert_elsewhere(
+        filter: &mut Tables<Self>,
+        hashed: HashedItem,
+        adding: AddOptions,
+    ) -> Result<()>;
 
     /// Runs between the two passes over a block of adds.
-    fn look_ahead(&self, _table: &Table, _probes: &[Probe; BLOCK], _open: Selection) {}
+    fn look_ahead(&self, _table: &Table, _pairs: &Pairs, _open: Selection) {}
 
     fn after_delete(_filter: &mut Tables<Self>) {}
 

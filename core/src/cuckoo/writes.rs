@@ -2,7 +2,7 @@
 
 use bitvec::array::BitArray;
 
-use super::geometry::{HashedItem, Probe};
+use super::geometry::{HashedItem, NO_PAIRS, Pairs};
 use super::repeats::{MAX_COUNT, one_more};
 use super::tables::{AddOptions, CuckooLayout, Outcome, Tables};
 use crate::Error;
@@ -55,13 +55,20 @@ impl<S: CuckooLayout> Tables<S> {
         }
         let target = S::target(self);
         let table = &mut self.tables[target];
-        let probe = table.geometry.probe::<S::Placement>(hashed);
-        if S::room(table) > 0 && S::insert_quickly(table.slots_mut(), probe) {
-            table.used += 1;
-            self.count_added(1);
-            return Outcome::Added;
+        let is_placed = S::room(table) > 0
+            && table.slots_mut().specialized::<S::Placement, _>(
+                #[inline(always)]
+                |slots| {
+                    let probe = slots.probe::<S::Placement>(hashed);
+                    self.layout.insert_in_target(&self.parameters, slots, probe)
+                },
+            );
+        if !is_placed {
+            return self.add_elsewhere(hashed, adding, refusal);
         }
-        self.add_slowly(hashed, adding, refusal)
+        table.used += 1;
+        self.count_added(1);
+        Outcome::Added
     }
 
     #[inline(always)]
@@ -72,11 +79,11 @@ impl<S: CuckooLayout> Tables<S> {
         outcomes: &mut [Outcome],
         refusal: &mut Option<Error>,
     ) {
-        let (hashes, probes) = (&self.hashes(block), &mut [Probe::default(); BLOCK]);
+        let (hashes, pairs) = (&self.hashes(block), &mut NO_PAIRS.clone());
         let (mut open, mut doubtful) = (Selection::first(block.len()), Selection::NONE);
         outcomes.fill(Outcome::Added);
         if adding.if_absent {
-            let absent = self.absent(hashes, open, probes);
+            let absent = self.absent(hashes, open);
             (open - absent).each(|item| outcomes[item] = Outcome::Present);
             (open, doubtful) = (absent, may_collide(hashes, absent));
         }
@@ -84,46 +91,68 @@ impl<S: CuckooLayout> Tables<S> {
         while !open.is_empty() {
             let target = S::target(self);
             if located_in.replace(target) != Some(target) {
-                Self::locate_and_prefetch(&self.tables[target], hashes, open, probes);
-                self.layout.look_ahead(&self.tables[target], probes, open);
+                let table = &self.tables[target];
+                Self::locate(table, hashes, open, pairs);
+                Self::prefetch(table, 1, open, pairs);
+                self.layout.look_ahead(table, pairs, open);
             }
-            let Some(item) = self.add_while_simple(target, probes, open, doubtful) else { return };
-            if doubtful.contains(item) && self.has(hashes[item]) {
+            let Some(item) = self.add_to_target(target, hashes, pairs, open, doubtful) else {
+                return;
+            };
+            open = open - Selection::first(item);
+            if S::target(self) != target {
+                // It has just filled up, so the item has the next one to try.
+                continue;
+            }
+            if !doubtful.contains(item) {
+                outcomes[item] = self.add_elsewhere(hashes[item], adding, refusal);
+            } else if self.has(hashes[item]) {
                 outcomes[item] = Outcome::Present;
             } else {
-                outcomes[item] = self.add_slowly(hashes[item], adding, refusal);
+                doubtful = doubtful - Selection::only(item);
+                continue;
             }
-            open = open - Selection::first(item + 1);
+            open = open - Selection::only(item);
         }
     }
 
-    /// Puts items in the target, in order, up to the first that needs more care, which it gives.
+    /// Puts items in the target, in order, up to the first that is doubtful or that the target
+    /// does not take, which it gives.
     #[inline(always)]
-    fn add_while_simple(
+    fn add_to_target(
         &mut self,
         target: usize,
-        probes: &[Probe; BLOCK],
+        hashes: &[HashedItem; BLOCK],
+        pairs: &Pairs,
         items: Selection,
         doubtful: Selection,
     ) -> Option<usize> {
         let table = &mut self.tables[target];
-        let (room, slots) = (S::room(table), table.slots_mut());
+        let (room, mut added) = (S::room(table), 0);
         let first_doubtful = (items & doubtful).iter().next().unwrap_or(BLOCK);
-        let (mut added, mut stopped_at) = (0, None);
-        for item in items.iter() {
-            if added == room || item == first_doubtful || !S::insert_quickly(slots, probes[item]) {
-                stopped_at = Some(item);
-                break;
-            }
-            added += 1;
-        }
+        let stopped_at = table.slots_mut().specialized::<S::Placement, _>(
+            #[inline(always)]
+            |slots| {
+                items.find(
+                    #[inline(always)]
+                    |item| {
+                        let probe = slots.probe_at(hashes[item], pairs[item]);
+                        let is_placed = added < room
+                            && item != first_doubtful
+                            && self.layout.insert_in_target(&self.parameters, slots, probe);
+                        added += u64::from(is_placed);
+                        !is_placed
+                    },
+                )
+            },
+        );
         table.used += added;
         self.count_added(added);
         stopped_at
     }
 
     #[inline(never)]
-    fn add_slowly(
+    fn add_elsewhere(
         &mut self,
         hashed: HashedItem,
         adding: AddOptions,
@@ -131,7 +160,7 @@ impl<S: CuckooLayout> Tables<S> {
     ) -> Outcome {
         let result = dispatch(
             #[inline(always)]
-            || S::insert(self, hashed, adding),
+            || S::insert_elsewhere(self, hashed, adding),
         );
         if let Err(error) = result {
             *refusal = Some(error);
@@ -154,10 +183,11 @@ impl<S: CuckooLayout> Tables<S> {
             return true;
         }
         for table in self.tables.iter_mut().rev() {
-            let slots = table.slots_mut();
-            let Probe { fingerprint, buckets } = slots.probe::<S::Placement>(hashed);
-            if let Some(place) = slots.find_either(buckets, fingerprint) {
-                slots.flip(place, fingerprint);
+            let is_cleared = table.slots_mut().specialized::<S::Placement, _>(
+                #[inline(always)]
+                |slots| slots.try_clear(slots.probe::<S::Placement>(hashed)),
+            );
+            if is_cleared {
                 table.used = table.used.saturating_sub(1);
                 return true;
             }

@@ -13,7 +13,7 @@ macro_rules! divisor {
 
         impl $name {
             /// `value` is not zero.
-            pub fn new(value: $word) -> Self {
+            pub const fn new(value: $word) -> Self {
                 Self { value, reciprocal: <$word>::MAX / value }
             }
 

@@ -36,6 +36,12 @@ impl Selection {
         self.0.count_ones() as usize
     }
 
+    /// One more than the highest position.
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        BLOCK - self.0.leading_zeros() as usize
+    }
+
     #[inline(always)]
     pub fn is_empty(self) -> bool {
         self.0 == 0
@@ -46,7 +52,7 @@ impl Selection {
         !(self & Self::only(position)).is_empty()
     }
 
-    /// In ascending order. The hot loops use `each` and `filter`, which take half the instructions.
+    /// In ascending order. The hot loops use the three below, which take half the instructions.
     #[inline(always)]
     pub fn iter(mut self) -> impl Iterator<Item = usize> + Clone {
         std::iter::from_fn(move || {
@@ -66,6 +72,22 @@ impl Selection {
                 false
             },
         );
+    }
+
+    /// Visits the positions in ascending order, up to the first that `is_it`.
+    #[inline(always)]
+    pub fn find(self, mut is_it: impl FnMut(usize) -> bool) -> Option<usize> {
+        for base in [0, WORD] {
+            let mut left = (self.0 >> base) as u64;
+            while left != 0 {
+                let position = base + left.trailing_zeros() as usize;
+                if is_it(position) {
+                    return Some(position);
+                }
+                left &= left - 1;
+            }
+        }
+        None
     }
 
     /// Has no branch on what `keep` says, which no processor could predict.

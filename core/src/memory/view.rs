@@ -108,18 +108,19 @@ impl<'a, const WRITES: bool> View<'a, WRITES> {
     /// The eight bytes from any offset, if they lie together.
     #[inline(always)]
     fn word_at(self, offset: usize) -> Option<At<'a, u64, WRITES>> {
-        let is_whole = offset < self.len.saturating_sub(7) && self.within(offset + 7) >= 7;
-        // SAFETY: the last byte is in bounds, and at least seven bytes into its segment.
+        let is_whole =
+            offset < self.len.saturating_sub(7) && self.within(offset) < (1 << self.shift) - 7;
+        // SAFETY: the last byte is in bounds, and in the same segment.
         is_whole.then(|| unsafe { self.at(offset) })
     }
 
+    /// Starts loading the eight bytes from any offset, or those of them that lie together.
     #[inline(always)]
     pub fn prefetch_word(self, offset: usize) {
-        if let Some(word) = self.word_at(offset) {
-            word.prefetch();
-            // It may reach into the next line.
-            prefetch(word.0.wrapping_byte_add(7));
-        }
+        let first = self.cell::<u8>(offset);
+        first.prefetch();
+        // The last may be in the next line.
+        prefetch(first.0.wrapping_add(7));
     }
 
     /// The little-endian word at any offset. Bytes past the end read as zero.

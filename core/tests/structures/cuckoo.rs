@@ -34,27 +34,29 @@ fn assert_error(filter: &RawCuckoo, rate: f64) {
 }
 
 prop_compose! {
-    /// Two buckets and 8-bit fingerprints, so that items collide all the time.
+    /// Two buckets and mostly 8-bit fingerprints, so that items collide all the time.
     fn cramped()(
         layout in prop::sample::select(Layout::ALL.to_vec()),
         capacity in 4..12_u64,
         bucket_size in 1..5_u8,
         max_iterations in prop_oneof![1..5_u16, Just(100)],
         expansion in 0..4_u16,
+        // The lower rates have buckets of two words and of more, which are compiled apart.
+        error in prop::sample::select(vec![0.25, 0.25, 0.25, 1e-5, 1e-9]),
     ) -> CuckooOptions {
         CuckooOptions {
             bucket_size: Some(bucket_size),
             max_iterations: Some(max_iterations),
             // RedisBloom's tables explode on a repeated item unless they keep their size.
             expansion: Some(if layout == Layout::Native { expansion } else { expansion.min(1) }),
-            error: (layout == Layout::Native).then_some(0.25),
+            error: (layout == Layout::Native).then_some(error),
             ..CuckooOptions::new(layout, capacity)
         }
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(250))]
 
     #[test]
     fn no_add_or_delete_loses_another_item(

@@ -17,8 +17,7 @@ fn rehouse(
     steps: u16,
 ) -> bool {
     for table in tables.iter_mut().rev() {
-        let probe = table.geometry.probe::<NativePlacement>(hashed);
-        if room(table) > 0 && placement.place(table, probe, steps) {
+        if room(table) > 0 && placement.place_in(table, hashed, u32::MAX, steps) {
             return true;
         }
     }

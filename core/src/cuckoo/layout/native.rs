@@ -20,8 +20,8 @@
 //! counted in a map, under the whole hash. So is an item for which a table that is not yet full
 //! cannot make room, as happens when many items come twice.
 
-use super::native_placement::{LOOKAHEAD, NativePlacement, balance};
-use crate::cuckoo::geometry::{Fingerprint, Geometry, HashedItem, MAX_WIDTH, Probe};
+use super::native_placement::{DEFAULT_BUCKET_SIZE, NativePlacement};
+use crate::cuckoo::geometry::{Fingerprint, Geometry, HashedItem, MAX_WIDTH, Pairs, Probe};
 use crate::cuckoo::options::{CuckooOptions, MAX_ERROR};
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::repeats::Repeats;
@@ -29,7 +29,6 @@ use crate::cuckoo::sizing::{DEFAULT_ERRORS, buckets_for, room, width_for};
 use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
 use crate::cuckoo::tables::{AddOptions, CuckooLayout, Parameters, Tables};
-use crate::kernel::batch::BLOCK;
 use crate::kernel::hash::{Hash, reduce, xxh3};
 use crate::kernel::selection::Selection;
 use crate::memory::ArraySource;
@@ -90,28 +89,26 @@ impl CuckooLayout for Native {
     }
 
     #[inline(always)]
-    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool {
-        balance(slots, probe, COPIES_IN_TABLE)
+    fn insert_in_target(&self, parameters: &Parameters, slots: Slots<true>, probe: Probe) -> bool {
+        self.placement.place(slots, probe, COPIES_IN_TABLE, self.steps(parameters))
     }
 
-    /// Fills the newest table with room, so that what deletes free in older ones is used again.
+    /// Tries the older tables with room, so that what deletes free in them is used again.
     #[inline(always)]
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()> {
-        let steps = match filter.layout.has_repeats() {
-            true => filter.parameters.max_iterations.min(STEPS_WITH_REPEATS),
-            false => filter.parameters.max_iterations,
-        };
+    fn insert_elsewhere(
+        filter: &mut Tables<Self>,
+        hashed: HashedItem,
+        adding: AddOptions,
+    ) -> Result<()> {
+        let (placement, steps) = (filter.layout.placement, filter.layout.steps(&filter.parameters));
         let mut has_room = false;
-        for table in filter.tables.iter_mut().rev() {
-            if room(table) == 0 {
-                continue;
-            }
-            has_room = true;
+        for table in filter.tables.iter_mut().rev().filter(|table| room(table) > 0) {
+            let is_target = !std::mem::replace(&mut has_room, true);
             let probe = table.geometry.probe::<NativePlacement>(hashed);
             if table.slots().copies(probe) >= COPIES_IN_TABLE {
                 break;
             }
-            if filter.layout.placement.place(table, probe, steps) {
+            if !is_target && placement.place_in(table, hashed, COPIES_IN_TABLE, steps) {
                 return Ok(());
             }
         }
@@ -120,24 +117,29 @@ impl CuckooLayout for Native {
 
     /// Prefetches where the evictions that this block is about to need will look.
     #[inline(always)]
-    fn look_ahead(&self, table: &Table, probes: &[Probe; BLOCK], open: Selection) {
-        let slots = table.slots();
-        if table.is_cached(1) || table.used < slots.slot_count() / 4 * 3 {
+    fn look_ahead(&self, table: &Table, pairs: &Pairs, open: Selection) {
+        if table.is_cached(1) || table.used < table.geometry.slot_count() / 4 * 3 {
             return;
         }
-        let crowded = open.filter(
+        table.slots().specialized::<NativePlacement, _>(
             #[inline(always)]
-            |item| !slots.has(Probe { fingerprint: Fingerprint::EMPTY, ..probes[item] }),
+            |slots| {
+                let crowded = open.filter(
+                    #[inline(always)]
+                    |item| {
+                        !slots.has(Probe { fingerprint: Fingerprint::EMPTY, buckets: pairs[item] })
+                    },
+                );
+                for item in crowded.iter() {
+                    self.placement.visit_refuges(
+                        slots,
+                        pairs[item][0],
+                        #[inline(always)]
+                        |_, refuge| slots.prefetch(refuge),
+                    );
+                }
+            },
         );
-        for item in crowded.iter() {
-            for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
-                slots.prefetch(self.placement.bucket_after_eviction(
-                    slots,
-                    probes[item].buckets[0],
-                    slot,
-                ));
-            }
-        }
     }
 
     #[inline(always)]
@@ -175,6 +177,15 @@ impl Native {
         }
     }
 
+    /// The most evictions for one item.
+    #[inline(always)]
+    fn steps(&self, parameters: &Parameters) -> u16 {
+        match self.has_repeats() {
+            true => parameters.max_iterations.min(STEPS_WITH_REPEATS),
+            false => parameters.max_iterations,
+        }
+    }
+
     fn width(&self, bucket_size: u8, position: usize) -> u8 {
         let base_width = self.placement.base_width;
         let left = self.error - 2.0 * f64::from(bucket_size) / ((1_u64 << base_width) - 1) as f64;
@@ -186,7 +197,7 @@ impl Native {
 
     pub fn filter(options: &CuckooOptions, arrays: &mut ArraySource) -> Result<Tables<Self>> {
         let parameters = Parameters {
-            bucket_size: options.bucket_size.unwrap_or(4),
+            bucket_size: options.bucket_size.unwrap_or(DEFAULT_BUCKET_SIZE),
             max_iterations: options.max_iterations.unwrap_or(500),
             expansion: options.expansion.unwrap_or(2),
         };
@@ -229,10 +240,6 @@ impl Tables<Native> {
     }
 
     fn take_free_slot(&mut self, hashed: HashedItem) -> bool {
-        let table = &mut self.tables[0];
-        let probe = table.geometry.probe::<NativePlacement>(hashed);
-        let is_placed = balance(table.slots_mut(), probe, COPIES_IN_TABLE);
-        table.used += u64::from(is_placed);
-        is_placed
+        self.layout.placement.place_in(&mut self.tables[0], hashed, COPIES_IN_TABLE, 0)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::hint::select_unpredictable;
 
-use crate::cuckoo::geometry::{Bucket, Fingerprint, Link, Probe};
+use crate::cuckoo::geometry::{Bucket, Fingerprint, Geometry, HashedItem, Link, Probe};
 use crate::cuckoo::placement::Placement;
 use crate::cuckoo::slots::Slots;
 use crate::cuckoo::table::Table;
 use crate::kernel::divisor::Divisor;
 use crate::kernel::hash::{GOLDEN, fold, reduce};
 
+pub(super) const DEFAULT_BUCKET_SIZE: u8 = 4;
 /// The slots of a bucket that an eviction chooses among.
-pub(super) const LOOKAHEAD: u8 = 4;
+const LOOKAHEAD: u8 = 4;
 
 #[derive(Clone, Copy)]
 pub(in crate::cuckoo) struct NativePlacement {
@@ -18,6 +19,16 @@ pub(in crate::cuckoo) struct NativePlacement {
 }
 
 impl Placement for NativePlacement {
+    #[inline(always)]
+    fn specialize<R>(geometry: Geometry, mut work: impl FnMut(Geometry) -> R) -> R {
+        let usual = |words| Geometry { bucket_size: DEFAULT_BUCKET_SIZE, words, ..geometry };
+        match (geometry.bucket_size, geometry.words) {
+            (DEFAULT_BUCKET_SIZE, 1) => work(usual(1)),
+            (DEFAULT_BUCKET_SIZE, 2) => work(usual(2)),
+            _ => work(geometry),
+        }
+    }
+
     #[inline(always)]
     fn link(self, fingerprint: Fingerprint) -> Link {
         Link(fold(fingerprint.0 & ((1 << self.base_width) - 1), GOLDEN) | 1)
@@ -39,53 +50,60 @@ impl Placement for NativePlacement {
     fn victim(self, slots: Slots<true>, bucket: Bucket, fingerprint: Fingerprint, step: u16) -> u8 {
         let draw = fold(fold(fingerprint.0 ^ u64::from(step) << 48, GOLDEN) ^ bucket.0, GOLDEN);
         let mut victim = reduce(draw, slots.bucket_size.into()) as u8;
-        for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
-            let refuge = self.bucket_after_eviction(slots, bucket, slot);
-            let has_room = slots.count(refuge, Fingerprint::EMPTY) > 0;
-            victim = select_unpredictable(has_room, slot, victim);
-        }
+        self.visit_refuges(
+            slots,
+            bucket,
+            #[inline(always)]
+            |slot, refuge| victim = select_unpredictable(slots.has_room(refuge), slot, victim),
+        );
         victim
     }
 }
 
 impl NativePlacement {
-    /// Where a slot's fingerprint would go if it were evicted.
+    /// Tells `visit` where each of a bucket's first few fingerprints would go if it were evicted.
     #[inline(always)]
-    pub fn bucket_after_eviction<const WRITES: bool>(
+    pub fn visit_refuges<const WRITES: bool>(
         self,
         slots: Slots<WRITES>,
         bucket: Bucket,
-        slot: u8,
-    ) -> Bucket {
-        Self::other_bucket(slots.buckets, bucket, self.link(slots.get(slots.offset(bucket, slot))))
+        mut visit: impl FnMut(u8, Bucket),
+    ) {
+        let held_in = slots.contents(bucket);
+        for slot in 0..slots.bucket_size.min(LOOKAHEAD) {
+            visit(slot, Self::other_bucket(slots.buckets, bucket, self.link(held_in(slot))));
+        }
     }
 
+    /// Puts the fingerprint in the emptier of its buckets, which puts off evictions, or else makes
+    /// room in up to `steps`. It fails if they have `most_copies` of it already.
     #[inline(always)]
-    pub fn place(self, table: &mut Table, probe: Probe, steps: u16) -> bool {
-        let slots = table.slots_mut();
-        // A longer walk in a small table only goes round in circles.
-        let steps = u64::from(steps).min(8 * slots.buckets.get() + 16) as u16;
-        let is_placed = balance(slots, probe, u32::MAX) || slots.evict(self, probe, steps);
+    pub fn place(self, slots: Slots<true>, probe: Probe, most_copies: u32, steps: u16) -> bool {
+        let Probe { fingerprint, buckets } = probe;
+        let (first, second) =
+            (slots.survey(buckets[0], fingerprint), slots.survey(buckets[1], fingerprint));
+        if first.copies + second.copies >= most_copies {
+            return false;
+        }
+        if first.empty + second.empty == 0 {
+            // A longer walk in a small table only goes round in circles.
+            let steps = u64::from(steps).min(8 * slots.buckets.get() + 16) as u16;
+            return slots.evict(self, probe, steps);
+        }
+        let is_second = second.empty > first.empty;
+        let offset = select_unpredictable(is_second, second.first_empty, first.first_empty);
+        slots.flip(offset, fingerprint);
+        true
+    }
+
+    /// The same for an item, which it counts among the table's.
+    #[inline(always)]
+    pub fn place_in(self, table: &mut Table, hashed: HashedItem, most: u32, steps: u16) -> bool {
+        let is_placed = table.slots_mut().specialized::<Self, _>(
+            #[inline(always)]
+            |slots| self.place(slots, slots.probe::<Self>(hashed), most, steps),
+        );
         table.used += u64::from(is_placed);
         is_placed
     }
-}
-
-/// Puts the fingerprint in the emptier of its buckets, which puts off evictions, unless they
-/// have `most` copies of it already.
-#[inline(always)]
-pub(super) fn balance(
-    slots: Slots<true>,
-    Probe { fingerprint, buckets }: Probe,
-    most: u32,
-) -> bool {
-    let (first, second) =
-        (slots.survey(buckets[0], fingerprint), slots.survey(buckets[1], fingerprint));
-    let offset =
-        select_unpredictable(second.empty > first.empty, second.first_empty, first.first_empty);
-    let fits = first.empty + second.empty > 0 && first.copies + second.copies < most;
-    if fits {
-        slots.flip(offset, fingerprint);
-    }
-    fits
 }

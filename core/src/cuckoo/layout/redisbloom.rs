@@ -17,6 +17,7 @@ use crate::memory::ArraySource;
 use crate::{Error, Result};
 
 const WIDTH: u8 = 8;
+const DEFAULT_BUCKET_SIZE: u8 = 2;
 /// A filter of up to this many slots grows however empty it is, as it would in RedisBloom.
 const SMALL: u64 = 4096;
 /// Where items come a few times each, chance collisions call for up to this many tables.
@@ -26,6 +27,15 @@ const FEW_TABLES: usize = 4;
 pub(in crate::cuckoo) struct RedisBloom;
 
 impl Placement for RedisBloom {
+    #[inline(always)]
+    fn specialize<R>(geometry: Geometry, mut work: impl FnMut(Geometry) -> R) -> R {
+        const USUAL: Geometry = Geometry::new(1, DEFAULT_BUCKET_SIZE, WIDTH);
+        match geometry.bucket_size {
+            DEFAULT_BUCKET_SIZE => work(Geometry { buckets: geometry.buckets, ..USUAL }),
+            _ => work(geometry),
+        }
+    }
+
     #[inline(always)]
     fn link(self, fingerprint: Fingerprint) -> Link {
         Link(fingerprint.0 * 0x5bd1_e995)
@@ -105,14 +115,18 @@ impl CuckooLayout for RedisBloom {
     }
 
     #[inline(always)]
-    fn insert_quickly(slots: Slots<true>, probe: Probe) -> bool {
+    fn insert_in_target(&self, _: &Parameters, slots: Slots<true>, probe: Probe) -> bool {
         slots.try_place(probe)
     }
 
     #[inline(always)]
-    fn insert(filter: &mut Tables<Self>, hashed: HashedItem, adding: AddOptions) -> Result<()> {
+    fn insert_elsewhere(
+        filter: &mut Tables<Self>,
+        hashed: HashedItem,
+        adding: AddOptions,
+    ) -> Result<()> {
         let newest = filter.tables.len() - 1;
-        if filter.tables.iter_mut().rev().any(
+        if filter.tables[..newest].iter_mut().rev().any(
             #[inline(always)]
             |table| try_place(table, hashed),
         ) {
@@ -142,7 +156,7 @@ impl CuckooLayout for RedisBloom {
 
 impl RedisBloom {
     pub fn filter(options: &CuckooOptions, arrays: &mut ArraySource) -> Result<Tables<Self>> {
-        let bucket_size = options.bucket_size.unwrap_or(2);
+        let bucket_size = options.bucket_size.unwrap_or(DEFAULT_BUCKET_SIZE);
         let expansion = match options.expansion.unwrap_or(1) {
             0 => 0,
             expansion => expansion.next_power_of_two(),
