@@ -26,12 +26,17 @@ pub(super) type Spots<'a, P, const WRITES: bool> = ArrayVec<Spot<'a, P, WRITES>,
 /// registers.
 #[derive(Clone, Copy)]
 pub(super) struct Prober<'a, P, const WRITES: bool> {
-    pub probe: P,
+    probe: P,
     pub rounds: u32,
-    pub bits: View<'a, WRITES>,
+    bits: View<'a, WRITES>,
 }
 
 impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
+    #[inline(always)]
+    pub fn new(probe: P, rounds: u32, bits: View<'a, WRITES>) -> Self {
+        Self { probe, rounds, bits: if P::IS_WHOLE { bits.in_one_piece() } else { bits } }
+    }
+
     #[inline(always)]
     fn spot(self, hash: Hash, round: u32) -> Spot<'a, P, WRITES> {
         let (cell, pattern) = self.probe.pick(hash, round);

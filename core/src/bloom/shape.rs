@@ -24,6 +24,8 @@ pub(super) trait Probe: Copy {
     /// What one round reads.
     type Cell: Pod;
 
+    /// Whether its array is always in one piece.
+    const IS_WHOLE: bool;
     /// The rounds that most absent items fail in.
     const EAGER_ROUNDS: u32;
     /// The rounds that hardly any absent item passes.

@@ -40,16 +40,12 @@ impl<S: Shape> SubFilter<S> {
 
     #[inline(always)]
     pub fn prober(&self) -> Prober<'_, S::Probe, false> {
-        Prober { probe: self.shape.probe(), rounds: self.shape.rounds(), bits: self.bits.view() }
+        Prober::new(self.shape.probe(), self.shape.rounds(), self.bits.view())
     }
 
     #[inline(always)]
     fn prober_mut(&mut self) -> Prober<'_, S::Probe, true> {
-        Prober {
-            probe: self.shape.probe(),
-            rounds: self.shape.rounds(),
-            bits: self.bits.view_mut(),
-        }
+        Prober::new(self.shape.probe(), self.shape.rounds(), self.bits.view_mut())
     }
 
     #[inline(always)]

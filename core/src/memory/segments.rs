@@ -30,6 +30,8 @@ pub(crate) struct Segments {
 }
 
 const SKIPPED_SHIFT: u32 = 48;
+/// No array in one piece has as many as 2 to this power bytes.
+pub(super) const WHOLE_SHIFT: u32 = SKIPPED_SHIFT;
 const PADDED: u64 = 1 << 62;
 const SPLIT: u64 = 1 << 63;
 
@@ -188,7 +190,7 @@ impl Segments {
     pub(super) fn table_and_shift(&self) -> (*const Self, u32) {
         match self.is_split() {
             true => (self.start().cast_const().cast(), segment_len(self.len()).ilog2()),
-            false => (self, SKIPPED_SHIFT),
+            false => (self, WHOLE_SHIFT),
         }
     }
 

@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::segments::WHOLE_SHIFT;
 use super::{LINE, Segments};
 use crate::kernel::prefetch::prefetch;
 
@@ -89,6 +90,13 @@ impl<'a, const WRITES: bool> View<'a, WRITES> {
         debug_assert!(self.within(offset) + size_of::<T>() <= segment.len());
         // SAFETY: the caller's contract.
         At(unsafe { segment.start().add(self.within(offset)) }.cast(), PhantomData)
+    }
+
+    /// The same view of an array that is in one piece. Accesses through it need no table.
+    #[inline(always)]
+    pub fn in_one_piece(self) -> Self {
+        assert!(self.shift == WHOLE_SHIFT);
+        Self { shift: WHOLE_SHIFT, ..self }
     }
 
     #[inline(always)]

@@ -226,6 +226,7 @@ impl LineProbe {
 impl Probe for LineProbe {
     type Cell = Line;
 
+    const IS_WHOLE: bool = false;
     const EAGER_ROUNDS: u32 = 1;
     const WEEDING_ROUNDS: u32 = 1;
 

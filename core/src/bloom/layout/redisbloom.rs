@@ -160,6 +160,7 @@ fn select(bit: u64) -> u8 {
 impl Probe for Divisor {
     type Cell = u8;
 
+    const IS_WHOLE: bool = true;
     const EAGER_ROUNDS: u32 = 2;
     const WEEDING_ROUNDS: u32 = 5;
 
