@@ -88,17 +88,14 @@ impl<'a, P: Probe, const WRITES: bool> Prober<'a, P, WRITES> {
         spots.clear();
         items.each(
             #[inline(always)]
-            |item| self.locate_one(hashes[item], rounds.clone(), spots),
+            |item| {
+                for round in rounds.clone() {
+                    let spot = self.spot(hashes[item], round);
+                    spot.0.prefetch();
+                    spots.push(spot);
+                }
+            },
         );
-    }
-
-    #[inline(always)]
-    fn locate_one(self, hash: Hash, rounds: Range<u32>, spots: &mut Spots<'a, P, WRITES>) {
-        for round in rounds {
-            let spot = self.spot(hash, round);
-            spot.0.prefetch();
-            spots.push(spot);
-        }
     }
 
     /// The items that pass the `rounds` spots that were located for each.
@@ -148,37 +145,46 @@ impl<P: Probe> Prober<'_, P, true> {
         room: &mut u64,
         new: &mut [bool],
     ) -> Option<usize> {
-        let rounds = self.rounds as usize;
-        let (mut spots, mut items) = (Spots::<P, true>::new(), items.iter());
-        loop {
-            // As many items as the L1 cache has room for.
-            spots.clear();
-            for item in items.clone() {
-                if spots.len() >= 3 * BLOCK || spots.remaining_capacity() < rounds {
-                    break;
-                }
-                self.locate_one(hashes[item], 0..self.rounds, &mut spots);
-            }
-            if spots.is_empty() {
-                return None;
-            }
+        let (rounds, spots) = (self.rounds as usize, &mut Spots::<P, true>::new());
+        // As many items as the L1 cache has room for.
+        let at_once = (3 * BLOCK).div_ceil(rounds);
+        for first in (0..items.end()).step_by(at_once) {
+            let part = items & Selection::first(BLOCK.min(first + at_once));
+            let part = part - Selection::first(first);
+            self.locate_and_prefetch(hashes, part, 0..self.rounds, spots);
             let mut rest = &spots[..];
-            while let Some(own) = rest.split_off(..rounds)
-                && let Some(item) = items.next()
-            {
-                // An item that is here writes nothing, so it costs a forked child no copied page.
-                if self.passes_all(own) {
-                    continue;
-                }
-                if *room == 0 {
-                    return Some(item);
-                }
-                for &spot in own {
-                    self.set_spot(spot);
-                }
-                *room -= 1;
-                new[item] = true;
+            let refused = part.find(
+                #[inline(always)]
+                |item| {
+                    let own = rest.split_off(..rounds).unwrap_or_default();
+                    // An item that is here writes nothing, so it costs a forked child no page.
+                    let unset = self.after_passing(own);
+                    if unset.is_empty() || *room == 0 {
+                        return !unset.is_empty();
+                    }
+                    for &spot in unset {
+                        self.set_spot(spot);
+                    }
+                    *room -= 1;
+                    new[item] = true;
+                    false
+                },
+            );
+            if refused.is_some() {
+                return refused;
             }
         }
+        None
+    }
+
+    /// The spots from the first that does not pass.
+    #[inline(always)]
+    fn after_passing<'s, 'a>(self, mut spots: &'s [Spot<'a, P, true>]) -> &'s [Spot<'a, P, true>] {
+        while let [first, rest @ ..] = spots
+            && self.passes(*first)
+        {
+            spots = rest;
+        }
+        spots
     }
 }
