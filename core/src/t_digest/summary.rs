@@ -102,6 +102,10 @@ impl Summary {
     /// Takes finite values, and gives how many times it joined nodes to make room.
     pub fn extend(&mut self, mut values: &[f64], compression: u32) -> u64 {
         self.segments.take();
+        // Guessing ahead only pays for several.
+        if let [value] = *values {
+            return self.insert_with_checks(value + 0.0, compression).into();
+        }
         let mut joins = 0;
         while let [first, ..] = *values {
             if let Some(end) = self.end_passed_by(first) {
