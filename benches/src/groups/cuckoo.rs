@@ -2,7 +2,7 @@
 
 use std::iter::repeat_n;
 
-use ironbloom_tests::Reply;
+use ironbloom_tests::{Reply, Server};
 
 use super::filters::{Filter, bytes_an_item};
 use crate::expect::Expect;
@@ -12,8 +12,10 @@ use crate::run::Run;
 use crate::work::Work;
 use crate::workload::{item, present, short};
 
-/// The most that one of RedisBloom's tables errs: four slots of 255 fingerprints.
-const TABLE_ERROR: f64 = 4.0 / 255.0;
+/// Of this many of RedisBloom's tables, each of which compares four slots of 255 fingerprints.
+fn most_error(tables: f64) -> f64 {
+    1.0 - (1.0 - 4.0_f64 / 255.0).powf(tables)
+}
 
 /// Each numbered item, from one to `most_copies` times.
 fn copies(numbers: impl Iterator<Item = u64>, most_copies: u64) -> impl Iterator<Item = Vec<u8>> {
@@ -31,7 +33,7 @@ fn table(run: &Run, title: &str, capacity: u64, added: u64, most_copies: u64) {
         .iter_mut()
         .map(|entrant| entrant.server.ok("CF.INFO k").field("Number of filters").int());
     // The timed adds may grow it further.
-    let error = 1.0 - (1.0 - TABLE_ERROR).powf(1.25 * tables.max().unwrap_or(1) as f64 + 1.0);
+    let error = most_error(1.25 * tables.max().unwrap_or(1) as f64 + 1.0);
     let filter = Filter { family: "CF", added, error, speed_ups: [2.0, 1.0], lookups: 120_000 };
     filter.measure_error(race);
     filter.time_lookups(race);
@@ -54,6 +56,25 @@ fn table(run: &Run, title: &str, capacity: u64, added: u64, most_copies: u64) {
     Work::items("CF.DEL k", 1, turn / 4, always).time_items(race, (0..).map(item));
 }
 
+/// Adds cost the most just before a table is full, so this times them through several growths.
+fn growing(run: &Run, capacity: u64, added: u64) {
+    let title = format!("Cuckoo, reserved for {}, growing to {}", short(capacity), short(added));
+    let Some(race) = &mut Race::start(run, &title, BOTH_LAYOUTS) else { return };
+    let start_afresh = |server: &mut Server| {
+        server.ok("DEL k");
+        server.ok(format!("CF.RESERVE k {capacity}"));
+    };
+    // Each of RedisBloom's tables takes at least half of the capacity.
+    let error = most_error((2 * added / capacity) as f64);
+    for (command, expect) in [("CF.INSERT", Expect::Yes(0.0)), ("CF.INSERTNX", Expect::Yes(error))]
+    {
+        Work::items(&format!("{command} k ITEMS"), 100, added as usize, expect)
+            .aim([2.0, 1.0])
+            .before_turn(&start_afresh)
+            .time_items(race, (0..).map(item));
+    }
+}
+
 pub fn run(run: &Run) {
     // RedisBloom rounds a capacity up to a power of two, which leaves its table emptier than ours.
     let capacity = run.size("capacity", 9_000_000..25_000_000);
@@ -68,6 +89,7 @@ pub fn run(run: &Run) {
     let added = run.size("grown", 10 * capacity..25 * capacity);
     let title = format!("Cuckoo, reserved for {}, grown to {}", short(capacity), short(added));
     table(run, &title, capacity, added, 1);
+    growing(run, capacity, added);
 
     let capacity = run.size("with repeats", 2_000_000..6_000_000);
     let title = format!("Cuckoo, reserved for {}, 1 to 3 copies of each item", short(capacity));
