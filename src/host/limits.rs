@@ -31,8 +31,10 @@ impl Server<'_> {
         }
         let has_maxmemory = self.has_flag(raw::REDISMODULE_CTX_FLAGS_MAXMEMORY);
         let memory = (has_maxmemory || more > SMALL).then(|| Section::named(c"memory"));
+        // A value that is still being built is not in our count yet.
+        let counted_by_us = || info::total_bytes().max(held);
         let used =
-            memory.as_ref().map_or_else(info::total_bytes, |memory| memory.number(c"used_memory"));
+            memory.as_ref().map_or_else(counted_by_us, |memory| memory.number(c"used_memory"));
         let machine = if more > SMALL { machine::bytes() } else { machine::recent_bytes() };
         let on_machine = held.saturating_add(machine.saturating_sub(used));
         let ceiling = key_ceiling().lowered_to(on_machine, "the machine's memory");

@@ -38,6 +38,9 @@ fn without_settings_the_machine_is_the_limit() {
     let limit =
         if server.setup.version() < (7, 0) { "snapshot format" } else { "machine's memory" };
     server.run("CMS.INITBYDIM k 4000000000 400").fails_with(limit);
+    // 65,535 tables of 16 MiB, each of which would fit.
+    let header = [0, 1 << 23, 0, 65_535, 2 | 20 << 16 | 1 << 32].map(u64::to_le_bytes).concat();
+    server.run(Command::new("CF.LOADCHUNK k 1").arg(&header[..38])).fails_with("machine's memory");
 }
 
 #[test]
