@@ -68,13 +68,10 @@ impl Slots<'_, true> {
     /// Offers every fingerprint to `take`, as an item for older tables, and clears those that it
     /// takes. Tells how many are left.
     #[inline(always)]
-    pub fn drain(self, placement: impl Placement, mut take: impl FnMut(HashedItem) -> bool) -> u64 {
-        let mut left = 0;
-        for index in 0..self.buckets.get() {
-            let bucket = Bucket(index);
-            if self.count(bucket, Fingerprint::EMPTY) == self.bucket_size.into() {
-                continue;
-            }
+    pub fn drain<M: Placement>(self, placement: M, mut take: impl FnMut(HashedItem) -> bool) -> u64 {
+        let (mut left, mut next) = (0, 0);
+        while let Some(bucket @ Bucket(index)) = self.first_occupied::<M>(next) {
+            next = index + 1;
             for slot in 0..self.bucket_size {
                 let offset = self.offset(bucket, slot);
                 let fingerprint = self.get(offset);
@@ -89,5 +86,19 @@ impl Slots<'_, true> {
             }
         }
         left
+    }
+
+    /// A table that is worth draining is mostly empty, so this is most of the work.
+    #[inline(always)]
+    fn first_occupied<M: Placement>(self, from: u64) -> Option<Bucket> {
+        self.specialized::<M, _>(
+            #[inline(always)]
+            |slots| {
+                (from..slots.buckets.get()).map(Bucket).find(
+                    #[inline(always)]
+                    |&bucket| slots.count(bucket, Fingerprint::EMPTY) < slots.bucket_size.into(),
+                )
+            },
+        )
     }
 }
