@@ -68,7 +68,11 @@ impl Slots<'_, true> {
     /// Offers every fingerprint to `take`, as an item for older tables, and clears those that it
     /// takes. Tells how many are left.
     #[inline(always)]
-    pub fn drain<M: Placement>(self, placement: M, mut take: impl FnMut(HashedItem) -> bool) -> u64 {
+    pub fn drain<M: Placement>(
+        self,
+        placement: M,
+        mut take: impl FnMut(HashedItem) -> bool,
+    ) -> u64 {
         let (mut left, mut next) = (0, 0);
         while let Some(bucket @ Bucket(index)) = self.first_occupied::<M>(next) {
             next = index + 1;

@@ -115,11 +115,6 @@ impl Digest {
             .ok_or_else(|| Error::invalid("val parameter needs to be a finite number"))
     }
 
-    /// Adds a value. It fails as [`Self::insert_many`] does.
-    pub fn insert(&mut self, value: f64) -> Result<()> {
-        self.insert_many(&[value])
-    }
-
     /// Adds values, with the same result as one at a time, but faster.
     ///
     /// It fails, and adds none, if one is not finite or the digest would hold more than 2^53.

@@ -7,7 +7,7 @@ use super::exact::Exact;
 use super::node::{self, Node};
 use super::sizing::most_loadable;
 use super::summary::Summary;
-use crate::memory::{Budget, Ceiling};
+use crate::memory::Budget;
 use crate::{Error, Result};
 
 /// Very many sources are joined to this many nodes on the way, which bounds the memory.
@@ -86,19 +86,9 @@ fn exact_values(digest: &Digest) -> Option<&[f64]> {
 }
 
 impl Digest {
-    /// Adds the values of `other`. It fails, and adds none, if that would make more than 2^53.
-    pub fn merge(&mut self, other: &Self) -> Result<()> {
-        *self = Self::merged(self.compression, &[self, other], &Ceiling::FORMAT)?;
-        Ok(())
-    }
-
     /// A new digest of all the values of `sources`, which errs less than merging them in turn.
     ///
-    /// It fails as [`Self::new`] and [`Self::merge`] do.
-    pub fn merged(compression: u32, sources: &[&Self], budget: &dyn Budget) -> Result<Self> {
-        Self::merged_with(Effort::Quick, compression, sources, budget)
-    }
-
+    /// It fails as [`Self::new`] does, or if that would make more than 2^53.
     pub(super) fn merged_with(
         effort: Effort,
         compression: u32,

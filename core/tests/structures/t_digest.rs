@@ -1,9 +1,15 @@
-use ironbloom_core::embedding::t_digest::Digest;
+use ironbloom_core::embedding::t_digest::{Digest, RawTDigest};
 use ironbloom_core::embedding::{Fields, Sink};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::*;
+
+fn merged(compression: u32, parts: &[Digest]) -> ironbloom_core::Result<Digest> {
+    let parts: Vec<_> = parts.iter().cloned().map(RawTDigest::from).collect();
+    let whole = RawTDigest::merged(compression, &parts.iter().collect::<Vec<_>>(), &|| 0, FREE)?;
+    Ok(Digest::clone(&whole.at(&|| 0)))
+}
 
 fn digest_of(compression: u32, values: &[f64]) -> Digest {
     let mut digest = Digest::new(compression, FREE).unwrap();
@@ -43,8 +49,7 @@ proptest! {
     #[test]
     fn below_its_capacity_it_is_exact(mut values in vec(values(), 1..=608)) {
         let (first, second) = values.split_at(values.len() / 2);
-        let mut digest = digest_of(100, first);
-        digest.merge(&reloaded(&digest_of(100, second))).unwrap();
+        let digest = merged(100, &[digest_of(100, first), reloaded(&digest_of(100, second))]).unwrap();
         values.sort_by(f64::total_cmp);
         for (rank, &value) in values.iter().enumerate() {
             prop_assert_eq!(digest.by_rank(rank as u64), Some(value));
@@ -58,7 +63,7 @@ proptest! {
         let (mut busy, quiet) = (digest_of(compression, &[]), digest_of(compression, &batches.concat()));
         for (turn, batch) in batches.iter().enumerate() {
             for &value in batch {
-                busy.insert(value).unwrap();
+                busy.insert_many(&[value]).unwrap();
                 match turn % 3 {
                     0 => busy = reloaded(&busy),
                     1 => prop_assert_eq!(busy.quantile(0.3), reloaded(&busy).quantile(0.3)),
@@ -81,7 +86,7 @@ proptest! {
         later in batch(),
     ) {
         let sources: Vec<_> = parts.iter().map(|(compression, part)| digest_of(*compression, part)).collect();
-        let merged = Digest::merged(compression, &sources.iter().collect::<Vec<_>>(), FREE).unwrap();
+        let merged = merged(compression, &sources).unwrap();
         prop_assert_eq!(merged.observations() as usize, parts.iter().map(|part| part.1.len()).sum::<usize>());
         assert_ordered_answers(&merged);
         let mut copies = [reloaded(&merged), merged];
@@ -117,7 +122,7 @@ fn streams() -> [Vec<f64>; 6] {
 fn quantiles_are_close_and_closest_in_the_tails() {
     for (stream, mut values) in streams().into_iter().enumerate() {
         let parts: Vec<_> = values.chunks(5000).map(|part| digest_of(100, part)).collect();
-        let merged = Digest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
+        let merged = merged(100, &parts).unwrap();
         let digests = [(digest_of(100, &values), 0.04), (merged, 0.06)];
         values.sort_by(f64::total_cmp);
         for (digest, tolerance) in digests {
@@ -145,7 +150,7 @@ fn a_value_that_begins_to_repeat_is_answered_exactly() {
     let mut random = fastrand::Rng::with_seed(8);
     let mut digest = digest_of(100, &(0..20_000).map(|_| random.f64()).collect::<Vec<_>>());
     for _ in 0..80_000 {
-        digest.insert(if random.bool() { 0.3 } else { random.f64() }).unwrap();
+        digest.insert_many(&[if random.bool() { 0.3 } else { random.f64() }]).unwrap();
     }
     assert_eq!(digest.quantile(0.38), Some(0.3));
 }
@@ -239,7 +244,7 @@ fn threads_can_share_a_digest_and_take_one_over() {
 fn very_many_sources_merge_closely() {
     let mut values = streams().into_iter().next().unwrap();
     let parts: Vec<_> = values.chunks(500).map(|part| digest_of(100, part)).collect();
-    let merged = Digest::merged(100, &parts.iter().collect::<Vec<_>>(), FREE).unwrap();
+    let merged = merged(100, &parts).unwrap();
     values.sort_by(f64::total_cmp);
     for quantile in [0.001, 0.1, 0.5, 0.9, 0.999] {
         assert!(rank_error(&values, quantile, merged.quantile(quantile).unwrap()) < 0.001);
@@ -249,9 +254,9 @@ fn very_many_sources_merge_closely() {
 #[test]
 fn a_weight_that_a_double_cannot_count_is_refused() {
     let mut digest = digest_of(10, &[1.0, 2.0]);
-    while let Ok(doubled) = Digest::merged(10, &[&digest, &digest], FREE) {
+    while let Ok(doubled) = merged(10, &[digest.clone(), digest.clone()]) {
         digest = doubled;
     }
     assert_eq!(reloaded(&digest).observations(), 1 << 53);
-    assert!(digest.insert(1.0).is_err());
+    assert!(digest.insert_many(&[1.0]).is_err());
 }
