@@ -98,10 +98,14 @@ impl Slots<'_, true> {
         self.specialized::<M, _>(
             #[inline(always)]
             |slots| {
-                (from..slots.buckets.get()).map(Bucket).find(
-                    #[inline(always)]
-                    |&bucket| slots.count(bucket, Fingerprint::EMPTY) < slots.bucket_size.into(),
-                )
+                let mut bucket = Bucket(from);
+                while bucket.0 < slots.buckets.get() {
+                    if !slots.is_empty(bucket) {
+                        return Some(bucket);
+                    }
+                    bucket.0 += 1;
+                }
+                None
             },
         )
     }

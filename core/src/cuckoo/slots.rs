@@ -22,6 +22,12 @@ struct Word {
 }
 
 impl Word {
+    /// Every bit of the slots that belong to the bucket.
+    #[inline(always)]
+    fn all_inside(self) -> u64 {
+        u64::MAX >> self.inside.leading_zeros()
+    }
+
     /// The top bit of each slot that holds `fingerprint`.
     #[inline(always)]
     fn matches(self, fingerprint: Fingerprint) -> u64 {
@@ -140,6 +146,11 @@ impl<const WRITES: bool> Slots<'_, WRITES> {
     }
 
     #[inline(always)]
+    pub fn is_empty(self, bucket: Bucket) -> bool {
+        self.scan(bucket, 0, |any, word| any | word.bits & word.all_inside()) == 0
+    }
+
+    #[inline(always)]
     pub fn has_room(self, bucket: Bucket) -> bool {
         self.any_match(bucket, Fingerprint::EMPTY) != 0
     }
@@ -225,6 +236,7 @@ mod tests {
                 slots.flip(SlotOffset(slot * u64::from(width)), fingerprint)
             });
             for (bucket, contents) in (0..).map(Bucket).zip(model.chunks(size.into())) {
+                assert_eq!(slots.is_empty(bucket), contents.iter().all(|slot| slot.0 == 0));
                 for fingerprint in fingerprints {
                     let first = contents.iter().position(|&slot| slot == fingerprint);
                     let count = contents.iter().filter(|&&slot| slot == fingerprint).count();
