@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use redis_module::raw::RedisModuleString;
 
 use super::api::OK;
+use super::c_numbers::hexadecimal;
 use crate::requests::argument::Argument;
 
 /// One of a command's arguments. It is only ever borrowed from the server's own list.
@@ -42,6 +43,7 @@ impl Argument for Arg {
         let mut value = 0.0;
         // SAFETY: the string is alive.
         let status = unsafe { api!(RedisModule_StringToDouble)(self.0, &mut value) };
-        (status == OK).then_some(value)
+        // Valkey 9 reads no hexadecimal, but a primary that does may send it some.
+        if status == OK { Some(value) } else { hexadecimal(self.bytes()) }
     }
 }

@@ -111,3 +111,15 @@ fn a_damaged_payload_is_refused_or_gives_a_key_that_works() {
     server.ok("DEBUG RELOAD");
     assert!(accepted > 0 && server.stat("memory", "used_memory_peak") < 100 << 20);
 }
+
+/// A batch is replicated as it was spelled, so a replica must take whatever its primary took.
+#[test]
+fn every_server_reads_hexadecimal_numbers_alike() {
+    let mut server = Server::start();
+    server.ok("TDIGEST.CREATE d");
+    server.ok("TDIGEST.ADD d 0x10 -0X1p-2");
+    assert_eq!(server.pipeline(["TDIGEST.MIN d", "TDIGEST.MAX d"]), ["-0.25", "16"]);
+    for bad in ["0x", "0x1g", " 0x1", "0x1\0", "0x1p9999"] {
+        server.run(Command::new("TDIGEST.ADD d").arg(bad)).fails_with("error parsing");
+    }
+}
