@@ -8,7 +8,8 @@ use std::collections::VecDeque;
 use ironbloom_core::Layout;
 use ironbloom_core::embedding::chunks::{Dump, TICKETS};
 
-/// Past this, the dumps that have waited longest are forgotten. It holds thousands.
+/// Past this, the dumps that have waited longest are forgotten, but never the latest. It holds
+/// thousands.
 const MOST_BYTES: usize = 1 << 20;
 
 /// Who asks for a chunk of which key.
@@ -101,6 +102,7 @@ impl<Life> OpenDumps<Life> {
 
         let mut held: usize = self.open.iter().map(OpenDump::memory).sum();
         while held > MOST_BYTES
+            && self.open.len() > 1
             && let Some(oldest) = self.open.pop_front()
         {
             held -= oldest.memory();

@@ -148,3 +148,16 @@ fn a_lost_reply_can_be_asked_for_again_and_abandoned_dumps_take_bounded_memory()
     server.pipeline(vec!["BF.SCANDUMP other 0"; 30_000]);
     assert!(server.used_memory() - before < 3 << 20);
 }
+
+#[test]
+fn a_filter_of_very_many_tables_can_be_dumped() {
+    const TABLES: u64 = 50_000;
+    let mut server = Server::start();
+    // One item, and tables of two buckets of two slots, in RedisBloom's layout.
+    let header = [1, 2, 0, TABLES, 2 | 20 << 16 | 1 << 32].map(u64::to_le_bytes).concat();
+    server.ok(Command::new("CF.LOADCHUNK live 1").arg(&header[..38]));
+    let slots = vec![0_u8; 4 * TABLES as usize];
+    server.ok(Command::new("CF.LOADCHUNK live").arg(1 + slots.len()).arg(slots));
+    let mut dump = Dump::begin(&mut server, "CF");
+    assert_eq!(dump.step(&mut server).list()[1].bytes(), [0; 4]);
+}
