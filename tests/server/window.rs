@@ -120,3 +120,15 @@ fn a_stepped_clock_erases_nothing() {
     server.set_clock(900);
     assert_eq!(server.run("BF.MEXISTS k a b"), "[0 0]");
 }
+
+#[test]
+fn a_window_is_refused_unless_all_of_its_generations_fit() {
+    let mut server = Setup::default().settings("bf-max-key-bytes 200kb").own_clock().start();
+    // One generation takes 65 kB.
+    server.run("BF.RESERVE k 0.01 100000 WINDOW 60").fails_with("bf-max-key-bytes");
+    server.ok("BF.RESERVE k 0.01 70000 WINDOW 60");
+    for turn in 0..6 {
+        server.set_clock(21 * turn);
+        assert_eq!(server.run(format!("BF.ADD k {turn}")), "1");
+    }
+}

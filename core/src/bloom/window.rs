@@ -61,7 +61,10 @@ impl Window {
         let layout = Native::new(&BloomOptions { error, ..*options });
         let mut window = Self::empty(error, seconds, options.capacity);
         window.renews = !options.norenew;
-        window.generations.push(Slice::new(layout, options.capacity, arrays)?, 0)?;
+        let first = Slice::new(layout, options.capacity, arrays)?;
+        // Otherwise it would be accepted now, and refuse every add from its first rotation on.
+        arrays.reserve((GENERATIONS - 1) * first.chain.memory())?;
+        window.generations.push(first, 0)?;
         Ok(window)
     }
 
