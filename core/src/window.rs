@@ -30,7 +30,8 @@ pub const MAX_WINDOW_SECONDS: u32 = 315_360_000;
 pub(crate) const WINDOWS: RangeInclusive<u32> = 1..=MAX_WINDOW_SECONDS;
 /// Sums of a time and a lifetime cannot overflow.
 const LATEST: u64 = 1 << 53;
-/// The start of a generation that a rotation has found expired. Adds have no clock to tell by.
+/// The start of a generation that a rotation has found expired, since adds have no clock to tell
+/// by. The first generation has it too, until the first rotation.
 const EXPIRED: u64 = 0;
 
 /// A bit for each generation.
@@ -149,17 +150,20 @@ impl<T> Generations<T> {
         current.map(|generation| &mut generation.contents)
     }
 
+    /// The current ones that are not among `alive`.
+    #[inline]
+    fn expiring(&self, alive: Liveness) -> impl Iterator<Item = &T> {
+        let newest = self.newest().serial;
+        let all = self.list.iter().enumerate();
+        all.filter(move |(position, each)| each.is_current(newest) && !alive[*position])
+            .map(|(_, generation)| &generation.contents)
+    }
+
     /// If any of the current ones has expired by `now`, those that have not.
     #[inline]
     pub fn remaining(&self, now: u64) -> Option<Liveness> {
-        let (mut alive, newest, mut has_shrunk) = (self.liveness(now), self.newest().serial, false);
-        for (position, generation) in self.list.iter().enumerate() {
-            match generation.is_current(newest) {
-                true => has_shrunk |= !alive[position],
-                false => alive.set(position, false),
-            }
-        }
-        has_shrunk.then_some(alive)
+        let alive = self.liveness(now);
+        self.expiring(alive).next().map(|_| alive)
     }
 
     /// Oldest first.
@@ -202,8 +206,8 @@ impl<T> Generations<T> {
             latest = latest.max(start);
             // A clock that was set back may have been corrected just now. What was added in
             // between is then no older than what came before it.
-            let is_corrected = start != EXPIRED && (latest..latest + lifetime).contains(&now);
-            alive.set(position, now < start + lifetime || is_corrected);
+            let is_corrected = (latest..latest + lifetime).contains(&now);
+            alive.set(position, start != EXPIRED && (now < start + lifetime || is_corrected));
         }
         alive
     }
@@ -227,9 +231,9 @@ impl<T> Generations<T> {
         if now > LATEST {
             return Err(Error::invalid("the time is out of range"));
         }
-        let (start, last) = (self.newest().start, self.list.len() - 1);
+        let (now, start, last) = (now.max(EXPIRED + 1), self.newest().start, self.list.len() - 1);
         let mut alive = self.liveness(now);
-        if (start..start + self.slice_milliseconds()).contains(&now) {
+        if start != EXPIRED && (start..start + self.slice_milliseconds()).contains(&now) {
             return Ok(self.mark_expired(alive));
         }
         let serial = self.next_serial();

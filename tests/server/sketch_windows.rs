@@ -1,5 +1,7 @@
 //! Sketches with windows, on stepped clocks. The core's tests cover the exact bounds.
 
+use std::time::SystemTime;
+
 use ironbloom_tests::{Server, Setup};
 
 use crate::replication::assert_follows;
@@ -101,4 +103,17 @@ fn a_window_is_described_by_name_and_takes_no_merge() {
         server.pipeline(["TDIGEST.RESET d", "TDIGEST.MAX d", "TDIGEST.INFO d WINDOW"]),
         ["OK", "nan", "[600]"]
     );
+}
+
+/// As on a machine that has lost its time.
+#[test]
+fn a_clock_that_starts_in_1970_loses_nothing() {
+    let mut server = Setup::default().own_clock().start();
+    let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64;
+    server.set_clock(20 - since_1970);
+    server.pipeline(CREATIONS);
+    add(&mut server, 9);
+    server.set_clock(220 - since_1970);
+    add(&mut server, 2);
+    assert_eq!(held(&mut server, ""), "[11] [9 9 2 2] 2 9");
 }
