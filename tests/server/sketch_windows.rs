@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use ironbloom_tests::{Server, Setup};
+use ironbloom_tests::{Command, Server, Setup};
 
 use crate::replication::assert_follows;
 
@@ -116,4 +116,18 @@ fn a_clock_that_starts_in_1970_loses_nothing() {
     server.set_clock(220 - since_1970);
     add(&mut server, 2);
     assert_eq!(held(&mut server, ""), "[11] [9 9 2 2] 2 9");
+}
+
+#[test]
+fn a_merge_makes_no_copy_of_a_window() {
+    let mut server = Setup::default().own_clock().start();
+    server.pipeline(["CMS.INITBYDIM w 100000 5 WINDOW 60", "CMS.INITBYDIM sum 100000 5"]);
+    for (seconds, increment) in [(0, 5), (30, 2), (40, 1)] {
+        server.set_clock(seconds);
+        server.ok(format!("CMS.INCRBY w a {increment}"));
+    }
+    server.set_clock(80);
+    server.ok(Command::new("CMS.MERGE sum 50").args(["w"; 50]));
+    assert_eq!(server.run("CMS.QUERY sum a"), "[150]");
+    assert!(server.stat("memory", "used_memory_peak") < 40 << 20);
 }

@@ -1,23 +1,63 @@
 //! Weighted sums of count-min sketches.
 
 use super::counters::{Counters, for_cell_size, full, read, write};
+use super::window::{sum_run, total_of};
 use crate::kernel::vector::dispatch;
 use crate::{Error, Result};
 
 /// Counters are merged this many at a time, in sums that stay in the L1 cache.
 const MERGE_STEP: usize = 1024;
 
-#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Destination,
+    One(&'a Counters),
+    /// What remains of a window. It is summed a step at a time, so a merge takes no memory.
+    Slices {
+        like: &'a Counters,
+        slices: Vec<&'a Counters>,
+    },
+}
+
 pub(super) struct Term<'a> {
-    /// Nothing stands for the destination itself.
-    pub counters: Option<&'a Counters>,
+    pub source: Source<'a>,
     pub weight: i64,
+}
+
+impl Source<'_> {
+    fn total(&self, destination: &Counters) -> u64 {
+        match self {
+            Self::Destination => destination.total,
+            Self::One(counters) => counters.total,
+            Self::Slices { slices, .. } => total_of(slices.iter().copied()),
+        }
+    }
+
+    /// Its counters from `start` on: at least as many as `room` holds, where they may be put.
+    #[inline(always)]
+    fn cells<'c, const SIZE: usize>(
+        &'c self,
+        destination: &'c Counters,
+        start: usize,
+        room: &'c mut [[u8; SIZE]],
+    ) -> &'c [[u8; SIZE]] {
+        match self {
+            Self::Destination => &destination.grid.cells()[start..],
+            Self::One(counters) => &counters.grid.cells()[start..],
+            Self::Slices { slices, .. } => {
+                sum_run(room, slices, start);
+                room
+            }
+        }
+    }
 }
 
 impl Counters {
     /// Replaces the counters with a weighted sum, if every one of them fits.
     pub(super) fn merge(&mut self, sources: &[Term]) -> Result<()> {
-        for other in sources.iter().filter_map(|source| source.counters) {
+        for Term { source, .. } in sources {
+            let (Source::One(other) | Source::Slices { like: other, .. }) = source else {
+                continue;
+            };
             if !other.grid.has_dimensions_of(&self.grid) {
                 return Err(Error::invalid("width/depth is not equal"));
             }
@@ -25,8 +65,8 @@ impl Counters {
                 return Err(Error::invalid("cell size is not equal"));
             }
         }
-        let total = sources.iter().try_fold(0_i128, |total, Term { counters, weight }| {
-            total.checked_add(i128::from(counters.unwrap_or(self).total) * i128::from(*weight))
+        let total = sources.iter().try_fold(0_i128, |total, Term { source, weight }| {
+            total.checked_add(i128::from(source.total(self)) * i128::from(*weight))
         });
         let total = total.and_then(|total| u64::try_from(total).ok()).ok_or(Error::Overflow)?;
         let weights = sources.iter().map(|source| u128::from(source.weight.unsigned_abs()));
@@ -60,19 +100,20 @@ impl Counters {
             || {
                 let (len, sums) =
                     (self.grid.cells::<SIZE>().len(), &mut [Sum::default(); MERGE_STEP]);
+                let room = &mut [[0; SIZE]; MERGE_STEP];
                 // The first pass only checks, so that a refused merge changes nothing.
                 for is_writing in [false, true] {
                     for start in (0..len).step_by(MERGE_STEP) {
                         let sums = &mut sums[..MERGE_STEP.min(len - start)];
                         sums.fill(Sum::default());
-                        for &Term { counters, weight } in sources {
-                            let cells = &counters.unwrap_or(self).grid.cells::<SIZE>()[start..];
+                        for &Term { ref source, weight } in sources {
+                            let cells = source.cells(self, start, room);
                             for (sum, cell) in sums.iter_mut().zip(cells) {
                                 *sum += term(read(*cell), weight);
                             }
                         }
                         if subtracts {
-                            self.keep_full::<SIZE, _>(sources, start, sums);
+                            self.keep_full::<SIZE, _>(sources, start, sums, room);
                         }
                         if is_writing {
                             for (cell, sum) in
@@ -96,9 +137,10 @@ impl Counters {
         sources: &[Term],
         start: usize,
         sums: &mut [Sum],
+        room: &mut [[u8; SIZE]],
     ) {
-        for source in sources.iter().filter(|source| source.weight > 0) {
-            let cells = &source.counters.unwrap_or(self).grid.cells::<SIZE>()[start..];
+        for Term { source, .. } in sources.iter().filter(|term| term.weight > 0) {
+            let cells = source.cells(self, start, room);
             for (sum, _) in
                 sums.iter_mut().zip(cells).filter(|(_, cell)| read(**cell) == full::<SIZE>())
             {

@@ -1,14 +1,12 @@
 //! A count-min sketch with or without a window.
 
-use std::sync::Arc;
-
 use super::counters::{CellSize, Counters, Outcome, OverflowRule};
-use super::merge::Term;
+use super::merge::{Source, Term};
 use super::window;
 use crate::Result;
 use crate::kernel::batch;
-use crate::memory::{Budget, Ceiling};
-use crate::sketch::{Held, Kind, Sketch, Slice};
+use crate::memory::Budget;
+use crate::sketch::{Kind, Sketch};
 use crate::window::Clock;
 
 /// A [`CountMin`](crate::CountMin) sketch whose caller supplies the budget and the clock.
@@ -46,7 +44,7 @@ impl RawCountMin {
 
     /// The sum of all increments that have not expired.
     pub fn total(&self, clock: Clock) -> u64 {
-        self.parts(clock).iter().fold(0, |total, part| total.saturating_add(part.total))
+        window::total_of(self.parts(clock))
     }
 
     /// Tells `answer`, a block at a time, each item's estimate.
@@ -90,22 +88,20 @@ impl RawCountMin {
     /// window gives what that holds now.
     pub fn merge(&mut self, sources: &[Weighted], clock: Clock) -> Result<()> {
         let destination = self.as_destination()?;
-        let held = sources.iter().map(|source| source.sketch.map(|it| it.at(clock)).transpose());
-        let held: Vec<_> = held.collect::<Result<_>>()?;
-        let terms = held.iter().zip(sources).map(|(counters, source)| Term {
-            counters: counters.as_deref(),
-            weight: source.weight,
-        });
-        destination.merge(&terms.collect::<Vec<_>>())
+        let term = |&Weighted { sketch, weight }| Term {
+            source: sketch.map_or(Source::Destination, |sketch| sketch.as_source(clock)),
+            weight,
+        };
+        destination.merge(&sources.iter().map(term).collect::<Vec<_>>())
     }
 
-    fn at(&self, clock: Clock) -> Result<Held<'_, Counters>> {
-        let Kind::Window(sliding) = &self.0 else { return Ok(Held::Stored(self.newest())) };
-        let Some(remaining) = sliding.slices.remaining(clock()) else {
-            return Ok(Held::Stored(&sliding.whole));
-        };
-        let mut sum = sliding.whole.blank(&Ceiling::FORMAT)?;
-        window::sum_up(&mut sum, &sliding.slices.chosen(remaining));
-        Ok(Held::Made(Arc::new(sum)))
+    fn as_source(&self, clock: Clock) -> Source<'_> {
+        let Kind::Window(sliding) = &self.0 else { return Source::One(self.newest()) };
+        match sliding.slices.remaining(clock()) {
+            None => Source::One(&sliding.whole),
+            Some(remaining) => {
+                Source::Slices { like: &sliding.whole, slices: sliding.slices.chosen(remaining) }
+            }
+        }
     }
 }

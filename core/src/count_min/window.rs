@@ -81,20 +81,33 @@ fn sum_at<'a, const SIZE: usize>(slices: impl Iterator<Item = &'a Counters>, pla
     slices.fold(0, |sum, slice| add::<SIZE>(sum, read(slice.grid.cells::<SIZE>()[place])))
 }
 
+/// Sets `sums` to the sums of the slices' counters from `start` on.
+#[inline(always)]
+pub(super) fn sum_run<const SIZE: usize>(
+    sums: &mut [[u8; SIZE]],
+    slices: &[&Counters],
+    start: usize,
+) {
+    sums.fill([0; SIZE]);
+    for slice in slices {
+        for (sum, cell) in sums.iter_mut().zip(&slice.grid.cells::<SIZE>()[start..]) {
+            *sum = write(add::<SIZE>(read(*sum), read(*cell)));
+        }
+    }
+}
+
+pub(super) fn total_of<'a>(slices: impl IntoIterator<Item = &'a Counters>) -> u64 {
+    slices.into_iter().fold(0, |total, slice| total.saturating_add(slice.total))
+}
+
 /// Replaces `whole` with the sum of `slices`.
-pub(super) fn sum_up(whole: &mut Counters, slices: &[&Counters]) {
-    whole.total = slices.iter().fold(0, |total, slice| total.saturating_add(slice.total));
+fn sum_up(whole: &mut Counters, slices: &[&Counters]) {
+    whole.total = total_of(slices.iter().copied());
     for_cell_size!(whole.cell_size, SIZE => dispatch(
         #[inline(always)]
         || {
             for (step, sums) in whole.grid.cells_mut::<SIZE>().chunks_mut(SUM_STEP).enumerate() {
-                sums.fill([0; SIZE]);
-                for slice in slices {
-                    let cells = &slice.grid.cells::<SIZE>()[step * SUM_STEP..];
-                    for (sum, cell) in sums.iter_mut().zip(cells) {
-                        *sum = write(add::<SIZE>(read(*sum), read(*cell)));
-                    }
-                }
+                sum_run(sums, slices, step * SUM_STEP);
             }
         },
     ));
@@ -174,6 +187,6 @@ fn take_oldest<const SIZE: usize>(
     }
     let mut owed = amount;
     slices.current_mut().for_each(|slice| slice.total = take(slice.total, &mut owed));
-    whole.total = slices.current().fold(0, |total, slice| total.saturating_add(slice.total));
+    whole.total = total_of(slices.current());
     whole.estimate::<SIZE>(places)
 }
