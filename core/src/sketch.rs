@@ -2,7 +2,7 @@
 //!
 //! A window keeps a plain sketch for each slice of time, in [`Generations`], and a *whole* that
 //! sums them up. A write goes to the newest slice and to the whole, and a read looks only at the
-//! whole, so neither takes longer with more slices. A rotation builds the whole again.
+//! whole, so neither takes longer with more slices. A rotation brings the whole up to date.
 //!
 //! Only a write rotates. Once a slice has expired, and until the next write, the whole is out of
 //! date, and reads work from the slices that remain.
@@ -48,8 +48,11 @@ pub trait Whole<S>: Sized + Send + Sync {
     /// An empty one, for slices like this.
     fn blank_for(slice: &S, budget: &dyn Budget) -> Result<Self>;
 
+    /// Is shown each slice that a rotation finds expired, before that is freed.
+    fn forget(&mut self, _expired: &S) {}
+
     /// Follows a rotation. It cannot fail, for the rotation has happened.
-    fn rebuild(&mut self, slices: &mut Generations<S>);
+    fn catch_up(&mut self, slices: &mut Generations<S>);
 
     /// Writes what does not follow from the slices.
     fn save_rest(&self, sink: &mut dyn Sink);
@@ -130,30 +133,32 @@ impl<S: Slice> Sliding<S> {
 
     fn rotate(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
         let Self { slices, whole, .. } = self;
+        let in_whole = whole.allocated();
         let begin = |slices: &Generations<S>| {
             let newest = &slices.newest().contents;
             // A slice that only takes the place of expired ones is allowed at any limit.
             if slices.live(now).count() == slices.all().len() {
-                budget.admit(Self::memory_of(slices, whole), newest.most_memory())?;
+                budget
+                    .admit(Self::memory_without_whole(slices) + in_whole, newest.most_memory())?;
             }
             newest.blank(&Ceiling::FORMAT).map(Some)
         };
-        let changed = slices.rotate(now, S::is_unused, begin)?;
-        Ok(self.rebuild_if(changed))
+        let changed = slices.rotate(now, S::is_unused, begin, |expired| whole.forget(expired))?;
+        Ok(self.catch_up_if(changed))
     }
 
-    fn rebuild_if(&mut self, changed: bool) -> bool {
+    fn catch_up_if(&mut self, changed: bool) -> bool {
         if changed {
             let (slices, whole) = self.for_writing();
-            whole.rebuild(slices);
+            whole.catch_up(slices);
         }
         changed
     }
 
-    fn memory_of(slices: &Generations<S>, whole: &S::Whole) -> usize {
+    fn memory_without_whole(slices: &Generations<S>) -> usize {
         let boxes = allocated_size(size_of::<Sketch<S>>()) + allocated_size(size_of::<Self>());
         let contents: usize = slices.contents().map(unboxed_memory).sum();
-        boxes + slices.memory() + contents + whole.allocated()
+        boxes + slices.memory() + contents
     }
 
     fn save(&self, sink: &mut dyn Sink) {
@@ -225,8 +230,8 @@ impl<S: Slice> Sketch<S> {
     /// Frees what a window no longer needs at `now`, and tells whether there was any.
     pub fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
         let sliding = self.sliding()?;
-        match sliding.slices.free_expired(now) {
-            Some(changed) => Ok(sliding.rebuild_if(changed)),
+        match sliding.slices.free_expired(now, |expired| sliding.whole.forget(expired)) {
+            Some(changed) => Ok(sliding.catch_up_if(changed)),
             None => sliding.rotate(now, budget),
         }
     }
@@ -308,7 +313,9 @@ impl<S: Slice> Value for Sketch<S> {
         const { assert!(allocated_size(size_of::<Self>()) == allocated_size(size_of::<S>())) };
         match &self.0 {
             Kind::Plain(plain) => plain.memory(),
-            Kind::Window(sliding) => Sliding::memory_of(&sliding.slices, &sliding.whole),
+            Kind::Window(sliding) => {
+                Sliding::memory_without_whole(&sliding.slices) + sliding.whole.allocated()
+            }
         }
     }
 

@@ -222,11 +222,13 @@ impl<T> Generations<T> {
 
     /// Brings it up to `now`, and tells whether that changed it. If a new generation is due, an
     /// unused newest one serves again. Otherwise `begin` makes one, or says that none fits.
+    /// `on_expiry` is shown each one that stops being current.
     pub fn rotate(
         &mut self,
         now: u64,
         is_unused: impl FnOnce(&T) -> bool,
         begin: impl FnOnce(&Self) -> Result<Option<T>>,
+        on_expiry: impl FnMut(&T),
     ) -> Result<bool> {
         if now > LATEST {
             return Err(Error::invalid("the time is out of range"));
@@ -234,7 +236,7 @@ impl<T> Generations<T> {
         let (now, start, last) = (now.max(EXPIRED + 1), self.newest().start, self.list.len() - 1);
         let mut alive = self.liveness(now);
         if start != EXPIRED && (start..start + self.slice_milliseconds()).contains(&now) {
-            return Ok(self.mark_expired(alive));
+            return Ok(self.mark_expired(alive, on_expiry));
         }
         let serial = self.next_serial();
         if now > start && is_unused(&self.newest().contents) {
@@ -242,31 +244,32 @@ impl<T> Generations<T> {
         } else if alive.count_ones() < self.most()
             && let Some(contents) = begin(self)?
         {
-            self.keep_only(alive);
+            self.keep_only(alive, on_expiry);
             self.list.push(Generation { contents, start: now, serial });
             return Ok(true);
         } else if now < start {
-            return Ok(self.mark_expired(alive));
+            return Ok(self.mark_expired(alive, on_expiry));
         }
         // The newest goes on. If it has items, it keeps them for longer.
         self.list[last].start = now;
         alive.set(last, true);
-        self.keep_only(alive);
+        self.keep_only(alive, on_expiry);
         Ok(true)
     }
 
     /// Frees what has expired, and tells whether there was any. If that is everything, it changes
     /// nothing and gives nothing, since only a rotation can replace the newest generation.
-    pub fn free_expired(&mut self, now: u64) -> Option<bool> {
+    pub fn free_expired(&mut self, now: u64, on_expiry: impl FnMut(&T)) -> Option<bool> {
         let (count, alive) = (self.list.len(), self.liveness(now));
         alive[count - 1].then(|| {
-            self.keep_only(alive);
+            self.keep_only(alive, on_expiry);
             self.list.len() < count
         })
     }
 
     /// They are freed when the next generation begins, which keeps the memory flat.
-    fn mark_expired(&mut self, alive: Liveness) -> bool {
+    fn mark_expired(&mut self, alive: Liveness, on_expiry: impl FnMut(&T)) -> bool {
+        self.expiring(alive).for_each(on_expiry);
         let mut changed = false;
         for position in alive[..self.list.len()].iter_zeros() {
             changed |= std::mem::replace(&mut self.list[position].start, EXPIRED) != EXPIRED;
@@ -274,7 +277,8 @@ impl<T> Generations<T> {
         changed
     }
 
-    fn keep_only(&mut self, alive: Liveness) {
+    fn keep_only(&mut self, alive: Liveness, on_expiry: impl FnMut(&T)) {
+        self.expiring(alive).for_each(on_expiry);
         let mut alive = alive.into_iter();
         self.list.retain(|_| alive.next() == Some(true));
     }

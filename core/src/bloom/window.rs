@@ -102,12 +102,12 @@ impl Window {
             let layout = generations.newest().contents.chain.layout.with_error(error);
             Slice::new(layout, capacity, arrays).map(Some)
         };
-        self.generations.rotate(now, |newest| newest.chain.items() == 0, begin)
+        self.generations.rotate(now, |newest| newest.chain.items() == 0, begin, |_| {})
     }
 
     /// Frees what has expired, and tells whether there was any. It takes no more than it frees.
     pub fn free_expired(&mut self, now: u64, budget: &dyn Budget) -> Result<bool> {
-        self.generations.free_expired(now).map_or_else(|| self.rotate(now, budget), Ok)
+        self.generations.free_expired(now, |_| {}).map_or_else(|| self.rotate(now, budget), Ok)
     }
 
     pub fn may_contain(&self, block: &[&[u8]], now: u64, found: &mut [bool]) {

@@ -46,8 +46,21 @@ impl Whole<Self> for Counters {
         slice.blank(budget)
     }
 
-    fn rebuild(&mut self, slices: &mut Generations<Self>) {
-        sum_up(self, &slices.current().collect::<Vec<_>>());
+    /// A full counter does not say how much would be left, so `catch_up` sums that anew.
+    fn forget(&mut self, expired: &Self) {
+        for_cell_size!(self.cell_size, SIZE => dispatch(
+            #[inline(always)]
+            || {
+                for (sum, cell) in self.grid.cells_mut::<SIZE>().iter_mut().zip(expired.grid.cells::<SIZE>()) {
+                    let count = read(*sum);
+                    *sum = write(if count == full::<SIZE>() { count } else { count - read(*cell) });
+                }
+            },
+        ));
+    }
+
+    fn catch_up(&mut self, slices: &mut Generations<Self>) {
+        sum_up(self, slices, Stale::FullCounters);
     }
 
     fn save_rest(&self, _sink: &mut dyn Sink) {}
@@ -58,7 +71,7 @@ impl Whole<Self> for Counters {
         budget: &dyn Budget,
     ) -> Result<Self> {
         let mut whole = slices.newest().contents.blank(budget)?;
-        whole.rebuild(slices);
+        sum_up(&mut whole, slices, Stale::All);
         Ok(whole)
     }
 
@@ -100,14 +113,25 @@ pub(super) fn total_of<'a>(slices: impl IntoIterator<Item = &'a Counters>) -> u6
     slices.into_iter().fold(0, |total, slice| total.saturating_add(slice.total))
 }
 
-/// Replaces `whole` with the sum of `slices`.
-fn sum_up(whole: &mut Counters, slices: &[&Counters]) {
-    whole.total = total_of(slices.iter().copied());
+/// The counters of a whole that may not be the sums of the slices'.
+#[derive(Clone, Copy, PartialEq)]
+enum Stale {
+    All,
+    FullCounters,
+}
+
+/// Makes `whole` the sum of the current slices.
+fn sum_up(whole: &mut Counters, slices: &Generations<Counters>, stale: Stale) {
+    whole.total = total_of(slices.current());
+    let slices: Vec<_> = slices.current().collect();
     for_cell_size!(whole.cell_size, SIZE => dispatch(
         #[inline(always)]
         || {
             for (step, sums) in whole.grid.cells_mut::<SIZE>().chunks_mut(SUM_STEP).enumerate() {
-                sum_run(sums, slices, step * SUM_STEP);
+                let has_full = sums.iter().fold(false, |any, sum| any | (*sum == write(full::<SIZE>())));
+                if has_full || stale == Stale::All {
+                    sum_run(sums, &slices, step * SUM_STEP);
+                }
             }
         },
     ));

@@ -61,7 +61,7 @@ impl Whole<Self> for Digest {
         slice.blank(budget)
     }
 
-    fn rebuild(&mut self, slices: &mut Generations<Self>) {
+    fn catch_up(&mut self, slices: &mut Generations<Self>) {
         *self = merge_of(self, &slices.current().collect::<Vec<_>>());
         // Once the whole is not exact, many exact values in a slice would only cost memory.
         let most_exact = most_loadable(self.compression);

@@ -65,7 +65,7 @@ impl Whole<Keeper> for Leaders {
         Self::with_list(List::new(slice.list.k())?, slice, budget)
     }
 
-    fn rebuild(&mut self, slices: &mut Generations<Keeper>) {
+    fn catch_up(&mut self, slices: &mut Generations<Keeper>) {
         self.sum_closed(slices);
         self.list = self.list_of(&slices.current().collect::<Vec<_>>());
     }

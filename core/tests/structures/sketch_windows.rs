@@ -155,7 +155,8 @@ proptest! {
                 let outcomes = increment(counter, &items, numbers.iter().map(|&number| i64::from(number % 9) - 3));
                 top.add(&slices(&items).zip(numbers.iter().map(|number| number % 3)).collect::<Vec<_>>(), &mut |_| {});
                 digest.insert_many(&numbers.iter().map(|&number| number.into()).collect::<Vec<_>>()).unwrap();
-                (rotated, outcomes, [counter.digest(), top.digest(), digest.digest()])
+                // The copy's sums were just made from its slices, and the other's never are.
+                (rotated, outcomes, estimates(counter, &counters(0..200), now), [counter.digest(), top.digest(), digest.digest()])
             });
             prop_assert_eq!(kept, copy);
             pair[1] = (reloaded(&pair[1].0), reloaded(&pair[1].1), reloaded(&pair[1].2));
