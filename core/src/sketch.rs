@@ -37,6 +37,8 @@ pub trait Slice: Value {
 
     fn has_parameters_of(&self, other: &Self) -> bool;
 
+    fn remainder_memory(remainder: &Self::Remainder) -> usize;
+
     /// What a new one may come to take.
     fn most_memory(&self) -> usize {
         self.memory()
@@ -317,6 +319,12 @@ impl<S: Slice> Value for Sketch<S> {
                 Sliding::memory_without_whole(&sliding.slices) + sliding.whole.allocated()
             }
         }
+    }
+
+    fn cached_memory(&self) -> usize {
+        let Kind::Window(sliding) = &self.0 else { return 0 };
+        let kept = sliding.remainder.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.as_ref().map_or(0, |(_, remainder)| S::remainder_memory(remainder))
     }
 
     fn relocate(&mut self, defragmenter: &mut Defragmenter) {

@@ -124,7 +124,7 @@ unsafe extern "C" fn rewrite<T: Stored>(
 
 unsafe extern "C" fn memory<T: Stored>(value: *const c_void) -> usize {
     // SAFETY: as in `save`. It is null in the middle of `Entry::convert`.
-    unsafe { value.cast::<T>().as_ref() }.map_or(0, T::memory)
+    unsafe { value.cast::<T>().as_ref() }.map_or(0, |value| value.memory() + value.cached_memory())
 }
 
 unsafe extern "C" fn digest<T: Stored>(digest: *mut RedisModuleDigest, value: *mut c_void) {

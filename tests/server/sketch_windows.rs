@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use ironbloom_tests::{Command, Server, Setup};
+use ironbloom_tests::{Command, Server, Setup, items};
 
 use crate::replication::assert_follows;
 
@@ -33,7 +33,7 @@ fn an_idle_key_empties_by_reads_that_change_nothing() {
         server.set_clock(seconds);
         add(&mut server, number);
     }
-    let stored = |server: &mut Server| (server.digest(), server.run("MEMORY USAGE t"));
+    let stored = |server: &mut Server| (server.digest(), server.stat("bf", "bf_topk_bytes"));
     let before = stored(&mut server);
     for (seconds, expected) in [
         (590, "[16] [9 9 5 5 2 2] 2 9"),
@@ -49,7 +49,7 @@ fn an_idle_key_empties_by_reads_that_change_nothing() {
     }
     assert_eq!(stored(&mut server), before);
     server.ok("TOPK.ROTATE t");
-    assert!(stored(&mut server).1.int() < before.1.int());
+    assert!(stored(&mut server).1 < before.1);
 }
 
 #[test]
@@ -130,4 +130,24 @@ fn a_merge_makes_no_copy_of_a_window() {
     server.ok(Command::new("CMS.MERGE sum 50").args(["w"; 50]));
     assert_eq!(server.run("CMS.QUERY sum a"), "[150]");
     assert!(server.stat("memory", "used_memory_peak") < 40 << 20);
+}
+
+#[test]
+fn memory_usage_counts_what_reads_keep() {
+    let mut server = Setup::default().own_clock().start();
+    server.pipeline(["TOPK.RESERVE t 5000 WINDOW 60", "TDIGEST.CREATE d WINDOW 60"]);
+    for seconds in [0, 30] {
+        server.set_clock(seconds);
+        server.ok(Command::new("TOPK.ADD t").args(items("item", 0..300)));
+        server.ok(Command::new("TDIGEST.ADD d").args(0..300));
+    }
+    server.set_clock(80);
+    for (key, read, least) in [("t", "TOPK.QUERY t a", 5000 * 32), ("d", "TDIGEST.MIN d", 300 * 8)]
+    {
+        let before = server.run(format!("MEMORY USAGE {key}")).int();
+        server.ok(read);
+        assert!(server.run(format!("MEMORY USAGE {key}")).int() >= before + least, "{read}");
+    }
+    server.ok("FLUSHALL SYNC");
+    assert_eq!(server.stat("bf", "bf_topk_bytes") + server.stat("bf", "bf_tdigest_bytes"), 0);
 }

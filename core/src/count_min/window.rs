@@ -39,6 +39,10 @@ impl Slice for Counters {
     fn has_parameters_of(&self, other: &Self) -> bool {
         self.grid.has_dimensions_of(&other.grid) && self.cell_size == other.cell_size
     }
+
+    fn remainder_memory((): &()) -> usize {
+        0
+    }
 }
 
 impl Whole<Self> for Counters {

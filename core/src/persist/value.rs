@@ -45,6 +45,11 @@ pub trait Value: Sized + Send + Sync + 'static {
     /// The bytes that the value is charged, in a box of its own.
     fn memory(&self) -> usize;
 
+    /// The bytes that reads have left with it for the next read. Only a write changes `memory`.
+    fn cached_memory(&self) -> usize {
+        0
+    }
+
     /// Offers each of its allocations to be moved.
     fn relocate(&mut self, defragmenter: &mut Defragmenter);
 

@@ -31,6 +31,10 @@ impl Slice for Digest {
         self.compression == other.compression
     }
 
+    fn remainder_memory(digest: &Self) -> usize {
+        digest.memory()
+    }
+
     fn most_memory(&self) -> usize {
         Self::most_memory_for(self.compression)
     }

@@ -10,7 +10,7 @@ use super::merge::ranked;
 use super::totals::Totals;
 use crate::Result;
 use crate::kernel::grid::Grid;
-use crate::memory::{Budget, Defragmenter};
+use crate::memory::{Budget, Defragmenter, allocated_size};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::sketch::{Slice, Sliding, Whole};
 use crate::window::Generations;
@@ -37,6 +37,10 @@ impl Slice for Keeper {
 
     fn has_parameters_of(&self, other: &Self) -> bool {
         self.options() == other.options()
+    }
+
+    fn remainder_memory(list: &List) -> usize {
+        allocated_size(size_of::<List>()) + list.memory()
     }
 }
 
