@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use ironbloom_core::embedding::top_k::RawTopK;
 use ironbloom_core::top_k::TopKOptions;
@@ -100,5 +100,39 @@ fn an_item_with_over_two_in_k_of_the_weight_is_listed_whenever_it_comes() {
         top.lists(slices(late), NO_CLOCK, |listed| {
             assert!(!listed.contains(&false), "case {case}")
         });
+    }
+}
+
+#[test]
+fn a_merge_of_few_or_many_sums_what_each_source_knows() {
+    let (items, mut random) = (counters(0..400), fastrand::Rng::with_seed(6));
+    let sources = [(); 60].map(|()| {
+        let options = TopKOptions { k: 8, width: 12, depth: 3, decay: 0.9 };
+        let mut top = RawTopK::new(options, FREE).unwrap();
+        let pairs = [(); 90].map(|()| (&*items[random.usize(..400)], random.u32(1..50)));
+        top.add(&pairs, &mut |_| {});
+        top
+    });
+    // Four list fewer items than each has cells, and sixty far more.
+    for count in [1, 4, 60] {
+        let (sources, mut totals) = (sources[..count].iter().collect::<Vec<_>>(), HashMap::new());
+        let listed: HashSet<_> =
+            sources.iter().flat_map(|top| top.leaders(NO_CLOCK)).map(|leader| leader.0).collect();
+        for (top, &item) in
+            sources.iter().flat_map(|top| listed.iter().map(move |item| (top, item)))
+        {
+            let leaders: HashMap<_, _> = top.leaders(NO_CLOCK).into_iter().collect();
+            top.count([item].into_iter(), NO_CLOCK, |in_cells| {
+                *totals.entry(item).or_default() +=
+                    in_cells[0].max(*leaders.get(item).unwrap_or(&0));
+            });
+        }
+        let merged = RawTopK::merged(&sources, NO_CLOCK, FREE).unwrap();
+        let leaders = merged.leaders(NO_CLOCK);
+        assert!(
+            leaders.len() == 8
+                && leaders.iter().all(|(item, count)| totals.remove(item) == Some(*count))
+        );
+        assert!(totals.values().all(|&count| count <= leaders[7].1));
     }
 }
