@@ -149,7 +149,10 @@ pub fn replay(copy: &mut RawBloom, records: &[u8], budget: &dyn Budget) -> Resul
         match Change::decode(record)? {
             Change::PassedOver(hash) if copy.would_pass_over(hash) => {}
             Change::Add(hash) | Change::PassedOver(hash) => adds.push(hash),
-            Change::Rotation { turn, .. } if turn == copy.stamp() => {}
+            // No generation began, but an expired one must stop counting as having an item.
+            Change::Rotation { time, turn } if turn == copy.stamp() => {
+                copy.free_expired(time, budget)?;
+            }
             Change::Rotation { time, turn } => {
                 copy.add_hashed(&std::mem::take(&mut adds), budget);
                 copy.rotate(time, budget)?;

@@ -85,6 +85,23 @@ fn a_copy_that_does_not_renew_takes_the_originals_false_positives() {
 }
 
 #[test]
+fn a_copy_passes_over_nothing_on_the_word_of_an_expired_generation() {
+    let options =
+        BloomOptions { window_seconds: Some(3), norenew: true, ..BloomOptions::new(50, 0.1) };
+    let (mut copy, item) = (RawBloom::new(options, &SystemMemory).unwrap(), &b"item"[..]);
+    copy.rotate(1_000_000, &SystemMemory).unwrap();
+    copy.add([item].into_iter(), &SystemMemory, |_| {});
+    copy.rotate(1_003_500, &SystemMemory).unwrap();
+
+    // The item's generation expires within a turn, and then the original errs that it has it.
+    let mut log = ChangeLog::default();
+    log.push(Change::rotation(&copy, 1_004_200), |_| true);
+    log.push(Change::PassedOver(copy.hash(item)), |_| true);
+    replay(&mut copy, &log.read(0, usize::MAX).unwrap(), &SystemMemory).unwrap();
+    copy.may_contain([item].into_iter(), &|| 1_004_200, |found| assert_eq!(found, [true]));
+}
+
+#[test]
 fn records_that_cannot_be_followed_are_refused() {
     let mut copy = RawBloom::new(BloomOptions::new(50, 0.1), &SystemMemory).unwrap();
     for records in [&[b'a'; RECORD_BYTES - 1][..], &[b'?'; RECORD_BYTES], &[b'r'; RECORD_BYTES]] {
