@@ -9,7 +9,7 @@ use std::io::{self, Read, Write};
 use ironbloom_core::embedding::file::{read_file, write_file};
 
 use crate::error::{EXISTS, Error, NOT_FOUND, Result};
-use crate::host::{Call, Replicator, Stored};
+use crate::host::{Call, OpenArray, Replicator, Stored};
 use crate::requests::argument::{Argument, items};
 use crate::requests::syntax::Param;
 
@@ -23,11 +23,7 @@ pub const IMPORT_HELP: &[Param] = &[REPLACE.optional(), Param::string("part").ma
 /// One reply has all of the parts, so no write can come between two of them.
 pub fn export<T: Stored>(Call { key, keys, reply, .. }: Call) -> Result {
     let value = keys.read::<T>(key)?.ok_or(NOT_FOUND)?;
-    // Writing it twice spares a copy of it.
-    let mut parts = 0;
-    write_file(&*value, Cutter(|_: &[u8]| parts += 1))?;
-    reply.array(parts);
-    write_file(&*value, Cutter(|part: &[u8]| reply.bytes(part))).expect("a cutter takes any bytes");
+    write_file(&*value, Parts(OpenArray::begin(reply))).expect("a reply takes any bytes");
     Ok(())
 }
 
@@ -47,12 +43,12 @@ pub fn import<T: Stored>(
     reply.ok()
 }
 
-/// Hands on what is written to it, a part at a time.
-struct Cutter<F>(F);
+/// Replies with what is written to it, in parts.
+struct Parts<'a>(OpenArray<'a>);
 
-impl<F: FnMut(&[u8])> Write for Cutter<F> {
+impl Write for Parts<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        bytes.chunks(PART_BYTES).for_each(&mut self.0);
+        bytes.chunks(PART_BYTES).for_each(|part| self.0.push(part));
         Ok(bytes.len())
     }
 
@@ -62,12 +58,12 @@ impl<F: FnMut(&[u8])> Write for Cutter<F> {
 }
 
 /// Reads parts as one file.
-struct Joined<'a, Parts> {
+struct Joined<'a, Later> {
     part: &'a [u8],
-    later: Parts,
+    later: Later,
 }
 
-impl<'a, Parts: Iterator<Item = &'a [u8]>> Read for Joined<'a, Parts> {
+impl<'a, Later: Iterator<Item = &'a [u8]>> Read for Joined<'a, Later> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.part.is_empty()
             && let Some(next) = self.later.next()

@@ -9,6 +9,7 @@ fn an_import_checks_its_file_and_its_key_and_reaches_replicas() {
     server.pipeline(["CMS.INITBYDIM k 200000 2", "CMS.INCRBY k a 7", "CMS.INITBYDIM old 9 1"]);
     server.pipeline(["EXPIRE old 1000", "SET text x"]);
     let parts = server.ok("CMS.EXPORT k");
+    assert!(parts.list().iter().all(|part| part.bytes().len() <= 512 << 10));
     let file = parts.list().iter().map(Reply::bytes).collect::<Vec<_>>().concat();
     let import = |words: &str, file: &[u8]| Command::new(words).args(file.chunks(70_001));
 
