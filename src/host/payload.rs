@@ -1,9 +1,10 @@
 //! What `DUMP` would give. The module API has no call for it that is safe inside a rewrite.
 
-use crc::{CRC_64_REDIS, Crc};
+use crc::{CRC_64_REDIS, Crc, Table};
 use ironbloom_core::embedding::{Format, Sink, Value};
 
-static CHECKSUM: Crc<u64> = Crc::<u64>::new(&CRC_64_REDIS);
+/// Sixteen bytes a step, since the server waits for it in a merge.
+static CHECKSUM: Crc<u64, Table<16>> = Crc::<u64, Table<16>>::new(&CRC_64_REDIS);
 
 pub(super) fn of<T: Value>(value: &T) -> Vec<u8> {
     let mut payload = Payload::new(T::FORMATS[value.format()]);
