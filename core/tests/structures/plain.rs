@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use ironbloom_core::bloom::BloomOptions;
 use ironbloom_core::{Bloom, CountMin, Cuckoo, Error, Layout, Result, TDigest, TopK};
 
-use crate::counters;
+use crate::{counters, ones};
 
 #[test]
 fn single_batch_and_streaming_calls_agree() {
@@ -36,6 +36,25 @@ fn single_batch_and_streaming_calls_agree() {
     batched.insert_all(items.iter().chain(&asked));
     assert_eq!(single.leaders(), batched.leaders());
     assert!(asked.iter().map(|item| single.count(item)).eq(batched.count_many(&asked)));
+}
+
+#[test]
+fn the_current_error_rate_is_the_one_that_lookups_meet() {
+    let absent = counters(1_000_000..1_400_000);
+    let usual = BloomOptions::new(10_000, 0.05);
+    let classic = BloomOptions { layout: Layout::RedisBloom, ..usual };
+    for options in [usual, classic, BloomOptions { window_seconds: Some(3600), ..usual }] {
+        let mut filter = Bloom::with_options(options).unwrap();
+        assert_eq!(filter.current_error_rate(), 0.0);
+        // Partly filled, full, and grown.
+        for items in [0..6000, 6000..10_000, 10_000..50_000] {
+            filter.insert_all(counters(items)).unwrap();
+            let met = ones(&filter.contains_many(&absent)) as f64 / absent.len() as f64;
+            let told = filter.current_error_rate();
+            assert!((told / met - 1.0).abs() < 0.15, "{told} for {met} with {options:?}");
+            assert!(told <= filter.error_rate());
+        }
+    }
 }
 
 #[test]
