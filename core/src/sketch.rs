@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::error::ensure;
 use crate::memory::{Beside, Budget, Ceiling, Defragmenter, allocated_size};
 use crate::persist::{Format, Sink, Source, Value, narrow};
-use crate::window::{Clock, Generations, Liveness, Window};
+use crate::window::{Clock, Generations, Liveness, Next, Window};
 use crate::{Error, Result};
 
 /// A plain sketch that can be one slice of a window.
@@ -32,6 +32,9 @@ pub trait Slice: Value {
 
     /// An empty sketch with the same parameters.
     fn blank(&self, budget: &dyn Budget) -> Result<Self>;
+
+    /// Makes it what `blank` gives.
+    fn clear(&mut self);
 
     fn is_unused(&self) -> bool;
 
@@ -137,13 +140,13 @@ impl<S: Slice> Sliding<S> {
         let Self { slices, whole, .. } = self;
         let in_whole = whole.allocated();
         let begin = |slices: &Generations<S>| {
-            let newest = &slices.newest().contents;
-            // A slice that only takes the place of expired ones is allowed at any limit.
-            if slices.live(now).count() == slices.all().len() {
-                budget
-                    .admit(Self::memory_without_whole(slices) + in_whole, newest.most_memory())?;
+            // This takes no memory, so it is allowed at any limit, and its pages are mapped already.
+            if slices.live(now).count() < slices.all().len() {
+                return Ok(Some(Next::Recycled(S::clear)));
             }
-            newest.blank(&Ceiling::FORMAT).map(Some)
+            let newest = &slices.newest().contents;
+            budget.admit(Self::memory_without_whole(slices) + in_whole, newest.most_memory())?;
+            newest.blank(&Ceiling::FORMAT).map(|slice| Some(Next::New(slice)))
         };
         let changed = slices.rotate(now, S::is_unused, begin, |expired| whole.forget(expired))?;
         Ok(self.catch_up_if(changed))

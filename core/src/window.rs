@@ -68,15 +68,13 @@ pub struct Generation<T> {
     pub contents: T,
     /// In milliseconds since 1970.
     pub start: u64,
-    /// Tells it from the others while a dump runs. It is not saved.
-    pub serial: u64,
 }
 
-impl<T> Generation<T> {
-    #[inline]
-    fn is_current(&self, newest_serial: u64) -> bool {
-        self.start != EXPIRED || self.serial == newest_serial
-    }
+/// What a new generation is made of.
+pub enum Next<T> {
+    New(T),
+    /// One that has expired, which this function empties. There must be one.
+    Recycled(fn(&mut T)),
 }
 
 /// Invariant: once built, it has one to `most` generations, in the order in which they began.
@@ -96,7 +94,7 @@ impl<T> Generations<T> {
     pub fn push(&mut self, contents: T, start: u64) -> Result<()> {
         ensure(self.list.len() < self.most(), "there are too many generations")?;
         ensure(start <= LATEST, "a generation's time is out of range")?;
-        self.list.push(Generation { contents, start, serial: self.next_serial() });
+        self.list.push(Generation { contents, start });
         Ok(())
     }
 
@@ -124,10 +122,6 @@ impl<T> Generations<T> {
         (u64::from(self.seconds) * 1000).div_ceil(self.slices.into())
     }
 
-    fn next_serial(&self) -> u64 {
-        self.list.last().map_or(0, |newest| newest.serial + 1)
-    }
-
     /// Expired or not, oldest first.
     pub fn all(&self) -> &[Generation<T>] {
         &self.list
@@ -139,24 +133,28 @@ impl<T> Generations<T> {
 
     /// Those that were alive at the last rotation, oldest first. The newest always is.
     pub fn current(&self) -> impl DoubleEndedIterator<Item = &T> {
-        let newest = self.newest().serial;
-        let current = self.list.iter().filter(move |each| each.is_current(newest));
-        current.map(|generation| &generation.contents)
+        self.numbered_current().map(|(_, contents)| contents)
     }
 
-    pub fn current_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut T> {
-        let newest = self.newest().serial;
-        let current = self.list.iter_mut().filter(move |each| each.is_current(newest));
-        current.map(|generation| &mut generation.contents)
+    #[inline]
+    fn numbered_current(&self) -> impl DoubleEndedIterator<Item = (usize, &T)> {
+        let (all, last) = (self.list.iter().enumerate(), self.list.len() - 1);
+        let current =
+            all.filter(move |(position, each)| each.start != EXPIRED || *position == last);
+        current.map(|(position, generation)| (position, &generation.contents))
+    }
+
+    pub fn current_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        let (newest, older) = self.for_adding();
+        older.rev().chain([newest])
     }
 
     /// The current ones that are not among `alive`.
     #[inline]
     fn expiring(&self, alive: Liveness) -> impl Iterator<Item = &T> {
-        let newest = self.newest().serial;
-        let all = self.list.iter().enumerate();
-        all.filter(move |(position, each)| each.is_current(newest) && !alive[*position])
-            .map(|(_, generation)| &generation.contents)
+        self.numbered_current()
+            .filter(move |(position, _)| !alive[*position])
+            .map(|(_, contents)| contents)
     }
 
     /// If any of the current ones has expired by `now`, those that have not.
@@ -182,7 +180,7 @@ impl<T> Generations<T> {
 
     /// The one that takes adds, and the others that were alive at the last rotation, newest first.
     #[inline]
-    pub fn for_adding(&mut self) -> (&mut T, impl Iterator<Item = &mut T>) {
+    pub fn for_adding(&mut self) -> (&mut T, impl DoubleEndedIterator<Item = &mut T>) {
         let (newest, older) = self.list.split_last_mut().expect("a window is never empty");
         let alive = older.iter_mut().rev().filter(|old| old.start != EXPIRED);
         (&mut newest.contents, alive.map(|old| &mut old.contents))
@@ -227,7 +225,7 @@ impl<T> Generations<T> {
         &mut self,
         now: u64,
         is_unused: impl FnOnce(&T) -> bool,
-        begin: impl FnOnce(&Self) -> Result<Option<T>>,
+        begin: impl FnOnce(&Self) -> Result<Option<Next<T>>>,
         on_expiry: impl FnMut(&T),
     ) -> Result<bool> {
         if now > LATEST {
@@ -238,16 +236,23 @@ impl<T> Generations<T> {
         if start != EXPIRED && (start..start + self.slice_milliseconds()).contains(&now) {
             return Ok(self.mark_expired(alive, on_expiry));
         }
-        let serial = self.next_serial();
-        if now > start && is_unused(&self.newest().contents) {
-            self.list[last].serial = serial;
-        } else if alive.count_ones() < self.most()
-            && let Some(contents) = begin(self)?
+        let serves_again = now > start && is_unused(&self.newest().contents);
+        if !serves_again
+            && alive.count_ones() < self.most()
+            && let Some(next) = begin(self)?
         {
-            self.keep_only(alive, on_expiry);
-            self.list.push(Generation { contents, start: now, serial });
+            let contents = match (next, self.keep_only(alive, on_expiry)) {
+                (Next::New(contents), _) => contents,
+                (Next::Recycled(empty), expired) => {
+                    let mut contents = expired.expect("`begin` found one");
+                    empty(&mut contents);
+                    contents
+                }
+            };
+            self.list.push(Generation { contents, start: now });
             return Ok(true);
-        } else if now < start {
+        }
+        if now < start {
             return Ok(self.mark_expired(alive, on_expiry));
         }
         // The newest goes on. If it has items, it keeps them for longer.
@@ -260,11 +265,8 @@ impl<T> Generations<T> {
     /// Frees what has expired, and tells whether there was any. If that is everything, it changes
     /// nothing and gives nothing, since only a rotation can replace the newest generation.
     pub fn free_expired(&mut self, now: u64, on_expiry: impl FnMut(&T)) -> Option<bool> {
-        let (count, alive) = (self.list.len(), self.liveness(now));
-        alive[count - 1].then(|| {
-            self.keep_only(alive, on_expiry);
-            self.list.len() < count
-        })
+        let alive = self.liveness(now);
+        alive[self.list.len() - 1].then(|| self.keep_only(alive, on_expiry).is_some())
     }
 
     /// They are freed when the next generation begins, which keeps the memory flat.
@@ -277,10 +279,11 @@ impl<T> Generations<T> {
         changed
     }
 
-    fn keep_only(&mut self, alive: Liveness, on_expiry: impl FnMut(&T)) {
+    /// Gives one of those that it takes out.
+    fn keep_only(&mut self, alive: Liveness, on_expiry: impl FnMut(&T)) -> Option<T> {
         self.expiring(alive).for_each(on_expiry);
         let mut alive = alive.into_iter();
-        self.list.retain(|_| alive.next() == Some(true));
+        self.list.extract_if(.., |_| alive.next() != Some(true)).last().map(|old| old.contents)
     }
 
     /// The bytes of the list, without what its contents allocate.

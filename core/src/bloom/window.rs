@@ -17,7 +17,7 @@ use crate::kernel::vector::dispatch;
 use crate::limits::MAX_CAPACITY;
 use crate::memory::{ArraySource, Budget, Defragmenter, Replacing, allocated_size};
 use crate::plain::Block;
-use crate::window::Generations;
+use crate::window::{Generation, Generations, Next};
 
 const SLICES: u8 = 3;
 const GENERATIONS: usize = SLICES as usize + 1;
@@ -29,6 +29,8 @@ pub(super) struct Slice {
     pub chain: Chain<Native>,
     /// Its items that a later generation has taken too, so that they are counted once.
     pub renewed: u64,
+    /// Tells it from the others while a dump runs. It is not saved.
+    pub serial: u64,
 }
 
 impl Slice {
@@ -40,7 +42,7 @@ impl Slice {
             // Without growth, it must have room for a whole window's items arriving at once.
             None => capacity,
         };
-        Ok(Self { chain: layout.chain(capacity, arrays)?, renewed: 0 })
+        Ok(Self { chain: layout.chain(capacity, arrays)?, renewed: 0, serial: 0 })
     }
 }
 
@@ -100,9 +102,16 @@ impl Window {
             let budget = &Replacing { budget, freed: all - live };
             let arrays = &mut ArraySource::zeroed(budget, BOXED + overhead(generations) + all);
             let layout = generations.newest().contents.chain.layout.with_error(error);
-            Slice::new(layout, capacity, arrays).map(Some)
+            Slice::new(layout, capacity, arrays).map(|slice| Some(Next::New(slice)))
         };
-        self.generations.rotate(now, |newest| newest.chain.items() == 0, begin, |_| {})
+        let is_unused = |slice: &Slice| slice.chain.items() == 0;
+        let Generation { start, contents: Slice { serial, .. } } = *self.generations.newest();
+        let changed = self.generations.rotate(now, is_unused, begin, |_| {})?;
+        let newest = self.generations.newest();
+        if newest.start != start && is_unused(&newest.contents) {
+            self.generations.for_adding().0.serial = serial + 1;
+        }
+        Ok(changed)
     }
 
     /// Frees what has expired, and tells whether there was any. It takes no more than it frees.

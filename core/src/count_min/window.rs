@@ -31,6 +31,11 @@ impl Slice for Counters {
         Self::new(self.grid.width().into(), self.grid.depth().into(), self.cell_size, budget)
     }
 
+    fn clear(&mut self) {
+        for_cell_size!(self.cell_size, SIZE => self.grid.cells_mut::<SIZE>().fill([0; SIZE]));
+        self.total = 0;
+    }
+
     /// A full counter outlasts the decrements that empty the total.
     fn is_unused(&self) -> bool {
         self.total == 0 && self.grid.bytes().iter().all(|&byte| byte == 0)

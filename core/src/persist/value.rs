@@ -45,7 +45,7 @@ pub trait Value: Sized + Send + Sync + 'static {
     /// The bytes that the value is charged, in a box of its own.
     fn memory(&self) -> usize;
 
-    /// The bytes that reads have left with it for the next read. Only a write changes `memory`.
+    /// The bytes that reads keep for the next read. They are not in `memory`, which no read changes.
     fn cached_memory(&self) -> usize {
         0
     }

@@ -23,6 +23,10 @@ impl Slice for Digest {
         Self::new(self.compression, budget)
     }
 
+    fn clear(&mut self) {
+        self.reset();
+    }
+
     fn is_unused(&self) -> bool {
         self.observations() == 0
     }

@@ -54,6 +54,13 @@ impl List {
         })
     }
 
+    pub fn clear(&mut self) {
+        self.heap.iter_mut().for_each(|node| node.count = 0);
+        self.entries.iter_mut().for_each(|entry| entry.item = Box::default());
+        self.index.clear();
+        self.item_memory = 0;
+    }
+
     /// At least what an empty list is charged.
     pub fn memory_for(k: u32) -> usize {
         k as usize * (size_of::<Node>() + size_of::<Entry>() + 24) / 4 * 5

@@ -3,8 +3,9 @@
 //! Each add offers its item to that list with its count in the whole window. So an item that leads
 //! in no slice, but comes in all of them, is found too.
 
+use super::decay::Random;
 use super::format::{load_list, save_list};
-use super::keeper::{Expelled, Keeper};
+use super::keeper::{CELL, Expelled, Keeper};
 use super::list::List;
 use super::merge::ranked;
 use super::totals::Totals;
@@ -29,6 +30,12 @@ impl Slice for Keeper {
 
     fn blank(&self, budget: &dyn Budget) -> Result<Self> {
         Self::new(self.options(), budget)
+    }
+
+    fn clear(&mut self) {
+        self.grid.cells_mut().fill([0; CELL as usize]);
+        self.random = Random(0);
+        self.list.clear();
     }
 
     fn is_unused(&self) -> bool {

@@ -272,6 +272,34 @@ fn a_t_digest_keeps_its_accuracy_and_its_memory() {
 }
 
 #[test]
+fn a_recycled_slice_is_as_good_as_new_and_the_memory_is_flat() {
+    let make =
+        || (count_min(500, CellSize::Four, 10), top_k(TopKOptions::for_k(5), 10), t_digest(10, 10));
+    let (mut old, mut young) = (make(), make());
+    for slice in 0..30 {
+        let (now, items) = (START + slice * 1200, counters(slice * 90..slice * 90 + 300));
+        // The younger is given only what the older has left at the end.
+        for (counter, top, digest) in
+            [&mut old, &mut young].into_iter().take(1 + usize::from(slice >= 19))
+        {
+            let rotated =
+                [counter.rotate(now, FREE), top.rotate(now, FREE), digest.rotate(now, FREE)];
+            assert_eq!(rotated, [Ok(true), Ok(true), Ok(true)]);
+            increment(counter, &items, 1..);
+            top.add(&slices(&items).zip(1..).collect::<Vec<_>>(), &mut |_| {});
+            digest.insert_many(&(0..300).map(f64::from).collect::<Vec<_>>()).unwrap();
+        }
+    }
+    let (items, end) = (counters(0..3000), START + 29 * 1200);
+    assert_eq!(estimates(&old.0, &items, end), estimates(&young.0, &items, end));
+    assert_eq!([old.0.digest(), old.2.digest()], [young.0.digest(), young.2.digest()]);
+    // The window's own list, which is saved last, may remember older leaders.
+    let slices_of = |top: &RawTopK| top.fields().0.into_iter().rev().skip(6).collect::<Vec<_>>();
+    assert_eq!(slices_of(&old.1), slices_of(&young.1));
+    assert_eq!(old.0.memory(), young.0.memory());
+}
+
+#[test]
 fn the_plain_types_have_windows_and_open_their_files() {
     let hour = Window::new(3600);
     let mut counter =

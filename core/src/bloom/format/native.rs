@@ -59,7 +59,7 @@ pub(super) fn window_header(window: &Window) -> Vec<u8> {
         capacity: window.capacity.into(),
         generations: window.generations.all().len() as u8,
     });
-    for Generation { contents: Slice { chain, renewed }, start, .. } in window.generations.all() {
+    for Generation { contents: Slice { chain, renewed, .. }, start } in window.generations.all() {
         if flags & IS_IRREGULAR != 0 {
             header.f64(chain.layout.error);
         }
@@ -154,13 +154,13 @@ fn read_window(
     ensure(generations > 0, "a window has no generation")?;
     let mut window = Window::empty(layout.error, seconds.get(), capacity.get());
     window.renews = flags & NORENEW == 0;
-    for _ in 0..generations {
+    for serial in 0..generations.into() {
         let error = if is_irregular { header.f64()? } else { layout.error };
         ensure(error > 0.0 && error <= layout.error, "a generation's error is out of range")?;
         let (start, renewed) = (header.u64()?, header.u64()?);
         let chain = read_chain(header, layout.with_error(error), arrays)?;
         ensure(renewed <= chain.items(), "more items are renewed than were added")?;
-        window.generations.push(Slice { chain, renewed }, start)?;
+        window.generations.push(Slice { chain, renewed, serial }, start)?;
     }
     Ok(window)
 }

@@ -142,13 +142,10 @@ impl RawBloom {
         match &self.0 {
             Kind::Native(chain) => Box::new(of(0, &chain.sub_filters)),
             Kind::RedisBloom(chain) => Box::new(of(0, &chain.sub_filters)),
-            Kind::Window(window) => Box::new(
-                window
-                    .generations
-                    .all()
-                    .iter()
-                    .flat_map(|each| of(each.serial, &each.contents.chain.sub_filters)),
-            ),
+            Kind::Window(window) => {
+                let slices = window.generations.contents();
+                Box::new(slices.flat_map(|slice| of(slice.serial, &slice.chain.sub_filters)))
+            }
         }
     }
 
@@ -161,17 +158,10 @@ impl RawBloom {
         match &self.0 {
             Kind::Native(chain) => of(&chain.sub_filters, place),
             Kind::RedisBloom(chain) => of(&chain.sub_filters, place),
-            Kind::Window(window) => of(
-                &window
-                    .generations
-                    .all()
-                    .iter()
-                    .find(|each| each.serial == serial)?
-                    .contents
-                    .chain
-                    .sub_filters,
-                place,
-            ),
+            Kind::Window(window) => {
+                let slice = window.generations.contents().find(|slice| slice.serial == serial)?;
+                of(&slice.chain.sub_filters, place)
+            }
         }
     }
 
