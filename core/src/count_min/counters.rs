@@ -54,10 +54,15 @@ pub(super) const fn full<const SIZE: usize>() -> u64 {
 }
 
 #[inline(always)]
-pub(super) fn read<const SIZE: usize>(cell: [u8; SIZE]) -> u64 {
+fn bits<const SIZE: usize>(cell: [u8; SIZE]) -> u64 {
     let mut bytes = [0; 8];
     bytes[..SIZE].copy_from_slice(&cell);
-    u64::from_le_bytes(bytes).min(full::<SIZE>())
+    u64::from_le_bytes(bytes)
+}
+
+#[inline(always)]
+pub(super) fn read<const SIZE: usize>(cell: [u8; SIZE]) -> u64 {
+    bits(cell).min(full::<SIZE>())
 }
 
 #[inline(always)]
@@ -166,6 +171,11 @@ impl Counters {
         by: i64,
         on_overflow: OverflowRule,
     ) -> Outcome {
+        if let Ok(more) = by.try_into()
+            && let Some(estimate) = self.try_add::<SIZE>(places.clone(), more)
+        {
+            return Outcome::Estimate(estimate);
+        }
         let least = self.estimate::<SIZE>(places.clone());
         let Some(wanted) = least.checked_add_signed(by) else { return Outcome::Underflow };
         if wanted > full::<SIZE>() && on_overflow() == OnOverflow::Refuse {
@@ -173,6 +183,24 @@ impl Counters {
         }
         self.shift::<SIZE>(places, by);
         Outcome::Estimate(moved::<SIZE>(least, by))
+    }
+
+    /// The usual increment, in one pass: it adds first, and takes that back if a counter has passed
+    /// its top. Gives the estimate.
+    #[inline(always)]
+    fn try_add<const SIZE: usize>(&mut self, places: Places, more: u64) -> Option<u64> {
+        let (cells, mut least, mut any_bits) = (self.grid.cells_mut::<SIZE>(), u64::MAX, 0);
+        for place in places.clone() {
+            let (count, sum) = (bits(cells[place]), bits(cells[place]).wrapping_add(more));
+            cells[place] = write(sum);
+            (least, any_bits) = (least.min(sum), any_bits | count | sum);
+        }
+        if any_bits > full::<SIZE>() {
+            places.for_each(|place| cells[place] = write(bits(cells[place]).wrapping_sub(more)));
+            return None;
+        }
+        self.total = self.total.saturating_add(more);
+        Some(least)
     }
 
     #[inline(always)]
