@@ -40,17 +40,16 @@ impl Totals {
     #[inline(always)]
     pub fn add(&mut self, fingerprint: u32, count: u32) {
         let Bucket { fingerprints, counts } = &mut self.0[self.place(fingerprint)];
-        // Its own lane, or else the lowest.
-        let (mut best_rank, mut best) = (i64::MAX, 0);
+        // Its own lane, or else the lowest. With the lane below its rank, one minimum finds it.
+        let mut best = u64::MAX;
         for lane in 0..LANES {
-            let rank = select(fingerprints[lane] == fingerprint, -1, counts[lane].into());
-            (best_rank, best) = select(rank < best_rank, (rank, lane), (best_rank, best));
+            let rank = select(fingerprints[lane] == fingerprint, 0, 1 + u64::from(counts[lane]));
+            best = best.min(rank * LANES as u64 + lane as u64);
         }
-        if best_rank < 0 {
-            counts[best] = counts[best].saturating_add(count);
-        } else if count > counts[best] {
-            (fingerprints[best], counts[best]) = (fingerprint, count);
-        }
+        let lane = best as usize % LANES;
+        let (owner, held) = (fingerprints[lane], counts[lane]);
+        fingerprints[lane] = select(count > held, fingerprint, owner);
+        counts[lane] = select(owner == fingerprint, held.saturating_add(count), held.max(count));
     }
 
     pub fn clear(&mut self) {

@@ -11,6 +11,7 @@ use super::merge::ranked;
 use super::totals::Totals;
 use crate::Result;
 use crate::kernel::grid::Grid;
+use crate::kernel::vector::dispatch;
 use crate::memory::{Budget, Defragmenter, allocated_size};
 use crate::persist::{Format, Sink, Source, Value};
 use crate::sketch::{Slice, Sliding, Whole};
@@ -58,11 +59,16 @@ impl Leaders {
 
     fn sum_closed(&mut self, slices: &Generations<Keeper>) {
         self.closed.clear();
-        for slice in slices.current().rev().skip(1) {
-            for (fingerprint, count) in slice.cells().filter(|&(_, count)| count > 0) {
-                self.closed.add(fingerprint, count);
-            }
-        }
+        dispatch(
+            #[inline(always)]
+            || {
+                for slice in slices.current().rev().skip(1) {
+                    for (fingerprint, count) in slice.cells().filter(|&(_, count)| count > 0) {
+                        self.closed.add(fingerprint, count);
+                    }
+                }
+            },
+        );
     }
 
     /// The list of a window that has only these slices.
