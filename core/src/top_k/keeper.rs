@@ -1,5 +1,7 @@
 //! The cells and the list of one Top-K sketch.
 
+use std::hint::select_unpredictable as select;
+
 use super::decay::{Decay, Random};
 use super::list::List;
 use super::options::{TopKOptions, check};
@@ -68,7 +70,6 @@ impl Keeper {
     /// Counts an item's weight, and gives its estimate.
     #[inline(always)]
     pub(super) fn count_in_cells(&mut self, places: Places, weight: u32) -> u32 {
-        use std::hint::select_unpredictable as select;
         let (cells, fingerprint) = (self.grid.cells_mut(), places.fingerprint);
         // The item's own cells come first, highest first, since RedisBloom gives it several.
         let (mut best_rank, mut best) = (i64::MAX, 0);
@@ -105,9 +106,13 @@ impl Keeper {
 
     #[inline(always)]
     pub(super) fn estimate(&self, places: Places) -> u32 {
-        let fingerprint = places.fingerprint;
-        let cells = places.map(|place| unpack(self.grid.cells()[place]));
-        cells.fold(0, |most, (owner, count)| most.max(count * u32::from(owner == fingerprint)))
+        // Nothing predicts the row that an item is in, so one minimum stands in for branches. The
+        // high half of a key is 0 only for the item's own cells, and the low one falls with the count.
+        let (cells, mask) =
+            (self.grid.cells(), u64::from_le_bytes(pack(places.fingerprint, u32::MAX)));
+        let key = |place: usize| (u64::from_le_bytes(cells[place]) ^ mask).rotate_left(32);
+        let least = places.fold(u64::from(u32::MAX), |least, place| least.min(key(place)));
+        !(least as u32)
     }
 
     /// Each item's estimate, with what `elsewhere` knows of it.
