@@ -133,6 +133,16 @@ fn a_merge_makes_no_copy_of_a_window() {
 }
 
 #[test]
+fn a_merge_keeps_no_list_for_each_source() {
+    let mut server = Server::start();
+    server.ok("TOPK.RESERVE t 10000");
+    server.ok(Command::new("TOPK.ADD t").args(items("item", 0..10_000)));
+    server.ok(Command::new("TOPK.MERGE sum 300").args(["t"; 300]));
+    assert_eq!(server.run("TOPK.COUNT sum item-7"), "[300]");
+    assert!(server.stat("memory", "used_memory_peak") < 30 << 20);
+}
+
+#[test]
 fn memory_usage_counts_what_reads_keep() {
     let mut server = Setup::default().own_clock().start();
     server.pipeline(["TOPK.RESERVE t 5000 WINDOW 60", "TDIGEST.CREATE d WINDOW 60"]);

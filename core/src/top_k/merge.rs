@@ -17,22 +17,19 @@ use crate::kernel::grid::fingerprint;
 /// first. The order of ties depends only on what the sketches save.
 pub(super) fn ranked<'a>(parts: &[&'a Keeper], others: &[&'a List]) -> Vec<(&'a [u8], u32)> {
     let (mut items, mut positions) = (Vec::new(), HashMap::new());
-    let mut listed_in = |list: &'a List| -> Vec<(usize, u32)> {
-        let position = |(item, count)| {
-            let position = *positions.entry(item).or_insert(items.len());
-            if position == items.len() {
-                items.push(item);
-            }
-            (position, count)
-        };
-        list.listed().map(position).collect()
-    };
-    let lists: Vec<_> = parts.iter().map(|part| listed_in(&part.list)).collect();
-    others.iter().for_each(|list| _ = listed_in(list));
+    let lists = parts.iter().map(|part| &part.list).chain(others.iter().copied());
+    for (item, _) in lists.flat_map(List::listed) {
+        positions.entry(item).or_insert_with(|| {
+            items.push(item);
+            items.len() - 1
+        });
+    }
 
     let by_fingerprint = LazyCell::new(|| positions_by_fingerprint(&items));
     let mut totals = vec![0_u32; items.len()];
-    for (part, list) in parts.iter().zip(lists) {
+    for part in parts {
+        let list: Vec<_> =
+            part.list.listed().map(|(item, count)| (positions[item], count)).collect();
         // With many parts, asking each for every item would take time by the square of their number.
         let asked = match items.len() <= part.cells().len() {
             true => (0..items.len()).collect(),
