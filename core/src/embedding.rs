@@ -16,7 +16,6 @@ pub use crate::window::Clock;
 pub mod bloom {
     pub use crate::bloom::raw::{Added, RawBloom};
     pub use crate::kernel::hash::Hash;
-    pub use crate::window::Clock;
 }
 
 /// Many items in one string of bytes.

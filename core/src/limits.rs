@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 
 use crate::{Error, Result};
 
-/// The most items that a filter, or one of its stages, can be sized for.
+/// The most items that a filter, or one of its sub-filters, can be sized for.
 pub const MAX_CAPACITY: u64 = 1 << 48;
 
-/// The largest factor by which a filter's next stage can exceed its last.
+/// The largest factor by which a filter's next sub-filter or table can exceed its last.
 pub const MAX_EXPANSION: u16 = 32_768;
 
 pub(crate) const CAPACITIES: RangeInclusive<u64> = 1..=MAX_CAPACITY;

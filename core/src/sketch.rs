@@ -48,7 +48,7 @@ pub trait Slice: Value {
     }
 }
 
-/// What sums up a window's slices.
+/// What sums up a window's slices, so that a read need not visit them.
 pub trait Whole<S>: Sized + Send + Sync {
     /// An empty one, for slices like this.
     fn blank_for(slice: &S, budget: &dyn Budget) -> Result<Self>;
@@ -62,6 +62,7 @@ pub trait Whole<S>: Sized + Send + Sync {
     /// Writes what does not follow from the slices.
     fn save_rest(&self, sink: &mut dyn Sink);
 
+    /// Reads that, and works out the rest from the slices.
     fn load_rest(
         slices: &mut Generations<S>,
         source: &mut dyn Source,

@@ -10,7 +10,7 @@ use redis_module::raw::RedisModuleInfoCtx;
 use super::api::{Context, OK, c_string, check};
 use super::family::Family;
 use super::mirror_log::{LOG_BYTES, LOG_COUNT};
-use super::stats::{FULL_REFUSALS, REFUSALS, Stats};
+use super::stats::{REFUSALS, REFUSED_ITEMS, Stats};
 
 pub(super) const OWN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -46,7 +46,7 @@ unsafe extern "C" fn report(ctx: *mut RedisModuleInfoCtx, _for_crash_report: c_i
     field("ironbloom_version", &OWN_VERSION);
     field("vector_path", &VectorPath::active().name());
     field("refusals", &REFUSALS.load(Relaxed));
-    field("refused_items", &FULL_REFUSALS.load(Relaxed));
+    field("refused_items", &REFUSED_ITEMS.load(Relaxed));
     field("mirror_logs", &LOG_COUNT.load(Relaxed));
     field("mirror_log_bytes", &LOG_BYTES.load(Relaxed));
     for family in families() {

@@ -3,8 +3,9 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+/// Allocations that a memory limit refused.
 pub(super) static REFUSALS: AtomicUsize = AtomicUsize::new(0);
-pub(super) static FULL_REFUSALS: AtomicUsize = AtomicUsize::new(0);
+pub(super) static REFUSED_ITEMS: AtomicUsize = AtomicUsize::new(0);
 
 /// Atomic, because values may be freed on another thread.
 pub struct Stats {
@@ -43,5 +44,5 @@ pub(super) fn count_refusal() {
 
 /// Counts items that a filter had no room for.
 pub fn count_full(items: usize) {
-    FULL_REFUSALS.fetch_add(items, Relaxed);
+    REFUSED_ITEMS.fetch_add(items, Relaxed);
 }

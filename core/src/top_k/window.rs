@@ -17,6 +17,7 @@ use crate::persist::{Format, Sink, Source, Value};
 use crate::sketch::{Slice, Sliding, Whole};
 use crate::window::Generations;
 
+/// A Top-K window's whole.
 pub struct Leaders {
     pub(super) list: List,
     pub(super) closed: Totals,
