@@ -8,6 +8,7 @@ use redis_module::raw::{self, RedisModuleKey};
 use super::api::{Context, OK};
 use super::arg::Arg;
 use super::borrowed::Ref;
+use super::capabilities::closing_as_modified;
 use super::events;
 use super::handle::Handle;
 use super::identity::Identity;
@@ -220,17 +221,15 @@ impl<'k, T: Stored> Entry<'k, T> {
         });
     }
 
-    /// The write path: replicates the change, invalidates `WATCH` and client caches, and notifies.
+    /// The write path: invalidates `WATCH` and client caches, replicates the change, and notifies.
     #[inline(always)]
     pub fn commit(self, event: &CStr, replicate: impl FnOnce(Replicator<'k>)) {
         let (ctx, key) = (self.ctx, self.name);
         let created = T::family().created;
         let is_implicit_creation = self.is_new && event != created;
         // Subscribers run at once and may delete the key, so it is released first.
-        drop(self);
+        closing_as_modified(ctx, || drop(self));
         replicate(Replicator { ctx, key });
-        // SAFETY: the context and the name are this command's.
-        unsafe { api!(RedisModule_SignalModifiedKey)(ctx, key.0) };
         if is_implicit_creation {
             notify(ctx, key, created);
         }

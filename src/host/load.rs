@@ -9,7 +9,7 @@ use super::api::{Context, FAILED, OK};
 use super::arg::Arg;
 use super::info::OWN_VERSION;
 use super::registration::{self, Structure};
-use super::{clash, config, events, first_aof, info, inquiry, log, slots, valkey};
+use super::{capabilities, clash, config, events, first_aof, info, inquiry, log, slots, valkey};
 
 /// RedisBloom's name and a version of it, since clients choose their features by them.
 const NAME: &CStr = c"bf";
@@ -63,7 +63,7 @@ fn load(ctx: Context, args: &[Arg], structures: &[&Structure]) -> Result<(), Str
     inquiry::init(ctx);
     log::report_panics();
     valkey::init();
-    set_options(ctx);
+    capabilities::declare(ctx);
     slots::watch_imports(ctx);
     VectorPath::best().activate();
     config::register(ctx, args)?;
@@ -77,17 +77,4 @@ fn load(ctx: Context, args: &[Arg], structures: &[&Structure]) -> Result<(), Str
     let path = VectorPath::active().name();
     log::notice(&format!("Ironbloom {OWN_VERSION} is loaded, on the {path} path"));
     Ok(())
-}
-
-fn set_options(ctx: Context) {
-    /// Without it, Valkey 9 turns atomic slot migration off for the whole server.
-    const VALKEY_SLOT_MIGRATION: u32 = 1 << 5;
-    let mut options = raw::REDISMODULE_OPTIONS_HANDLE_IO_ERRORS
-        | raw::REDISMODULE_OPTION_NO_IMPLICIT_SIGNAL_MODIFIED
-        | raw::REDISMODULE_OPTIONS_HANDLE_REPL_ASYNC_LOAD;
-    if valkey::is_valkey() {
-        options |= VALKEY_SLOT_MIGRATION;
-    }
-    // SAFETY: `ctx` is the loading context.
-    unsafe { api!(RedisModule_SetModuleOptions)(ctx, options as c_int) };
 }

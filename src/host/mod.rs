@@ -15,6 +15,7 @@ mod aof;
 mod arg;
 mod borrowed;
 mod c_numbers;
+mod capabilities;
 mod clash;
 mod command;
 mod config;
