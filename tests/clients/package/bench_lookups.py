@@ -10,7 +10,7 @@ from redis import Redis
 
 import ironbloom
 import servers
-from package.timing import Entrant, draw, item, one_by_one, race, show
+from package.timing import Entrant, draw, in_batches, item, one_by_one, race, show
 
 FILLED, ERROR, BATCH = 10_000_000, 0.001, 1000
 LENGTHS = (8, 24, 36, 100)
@@ -22,12 +22,6 @@ WORKLOADS = {
     "Absent, 8 bytes": (0, (8,)),
     "Absent, 100 bytes": (0, (100,)),
 }
-
-
-def in_batches(ask: Callable[[list[str]], object]) -> Entrant:
-    return lambda items: [
-        ask(items[start : start + BATCH]) for start in range(0, len(items), BATCH)
-    ]
 
 
 def fill(*adders: Callable[[list[str]], object]) -> None:
@@ -59,13 +53,13 @@ def main(stack: ExitStack) -> None:
     remote, mirror = ironbloom.open(url, "filter"), ironbloom.open(url, "filter", max_lag=1.0)
     entrants: dict[str, tuple[Entrant, int]] = {
         "Mirror, `in`": (one_by_one(mirror), 50_000),
-        "Mirror, `contains_many`": (in_batches(mirror.contains_many), 50_000),
+        "Mirror, `contains_many`": (in_batches(mirror.contains_many, BATCH), 50_000),
         "`Bloom`, `in`": (one_by_one(local), 50_000),
         "abloom, `in`": (one_by_one(abloom), 50_000),
         "Server, `in`": (one_by_one(remote), 1000),
-        "Server, `contains_many`": (in_batches(remote.contains_many), 20_000),
+        "Server, `contains_many`": (in_batches(remote.contains_many, BATCH), 20_000),
         "redis-py, `exists`": (lambda items: [theirs.exists("filter", i) for i in items], 1000),
-        "redis-py, `mexists`": (in_batches(lambda items: theirs.mexists("filter", *items)), 20_000),
+        "redis-py, `mexists`": (in_batches(lambda items: theirs.mexists("filter", *items), BATCH), 20_000),
     }
     columns = [
         race(entrants, partial(draw, filled=FILLED, present=present, lengths=lengths))

@@ -30,6 +30,10 @@ def one_by_one(container: ironbloom.Filter | ironbloom.Bloom | BloomFilter) -> E
     return lambda items: [item in container for item in items]
 
 
+def in_batches(ask: Callable[[list[str]], object], size: int) -> Entrant:
+    return lambda items: [ask(items[start : start + size]) for start in range(0, len(items), size)]
+
+
 def race(
     entrants: dict[str, tuple[Entrant, int]], items: Callable[[int], list[str]]
 ) -> list[float]:
