@@ -254,3 +254,38 @@ fn tasks_for(state: &State) -> Vec<Task> {
     let task = |shard| if state.copy(shard).is_some() { Task::Follow } else { Task::AwaitDownload };
     (0..state.placement.keys().len()).map(task).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use ironbloom_tests::{Server, items};
+
+    use super::*;
+    use crate::{Blueprint, Error, IfExists};
+
+    #[test]
+    fn changes_do_not_pile_up_behind_a_download_that_cannot_go_on() {
+        let mut server = Server::start();
+        let client = Client::connect(&server.url()).unwrap();
+        let blueprint = Blueprint { shards: 2, ..Blueprint::new(10_000_000, 0.001) };
+        client.create("k", blueprint, IfExists::Fail).unwrap();
+        let placement = Arc::new(client.placement("k").unwrap());
+        let [kept, lost] = [0, 1].map(|shard| str::from_utf8(&placement.keys()[shard]).unwrap());
+        let terms =
+            Terms { name: "k".into(), max_lag: LONGEST_INTERVAL, needs_confirmation: false };
+        let state = SharedState::new(State::new(placement.clone()));
+        let mut follower = Follower::new(&client, terms, state);
+        follower.download_chunk(0).unwrap();
+        assert_eq!(follower.downloading_shard(), Some(0));
+
+        server.ok(format!("DEL {lost}"));
+        for round in 0..5 {
+            server.ones(&format!("BF.MADD {kept}"), items(&round.to_string(), 0..1000));
+            assert!(matches!(follower.step(), Err(Error::LostShard(_))));
+            let held = follower.tasks.iter().map(|task| match task {
+                Task::Download(transfer) => transfer.changes.len(),
+                _ => 0,
+            });
+            assert!(held.sum::<usize>() <= 1000 * RECORD_BYTES);
+        }
+    }
+}

@@ -1,7 +1,5 @@
 //! What a mirror follows. `lag.rs` holds it to its promise under faults.
 
-use std::io::{Read, Write, copy};
-use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
@@ -10,6 +8,7 @@ use ironbloom_client::redis::cmd;
 use ironbloom_client::{BloomOptions, Error, Layout};
 use ironbloom_tests::{Setup, assert_rate, items};
 
+use crate::relay::{Way, relay};
 use crate::*;
 
 fn dump_calls(server: &mut Server) -> String {
@@ -26,6 +25,7 @@ fn it_follows_growth_in_every_kind_of_filter_without_another_download() {
         (BloomOptions { layout: Layout::RedisBloom, ..usual }, 1),
         (BloomOptions { seed: Some(b"secret"), ..usual }, 1),
         (BloomOptions { window_seconds: Some(3600), ..usual }, 1),
+        (BloomOptions { window_seconds: Some(3600), norenew: true, ..usual }, 1),
     ] {
         let (mut server, client, filter) = with_filter(Blueprint { options, shards });
         filter.add_all(items("a", 0..500)).unwrap();
@@ -68,30 +68,19 @@ fn a_filter_that_stands_in_during_a_download_is_not_taken_for_the_real_one() {
     let (mut server, client, filter) = with_filter(blueprint(1));
     filter.add("ada").unwrap();
     server.ok("BF.ADD other grace");
-    let (proxy, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.port);
-    let url = format!("redis://{}", proxy.local_addr().unwrap());
     // The keys are swapped just before the first download, and again just before the next poll.
     static SWAPS: AtomicUsize = AtomicUsize::new(0);
-    thread::spawn(move || {
-        for mut near in proxy.incoming().flatten() {
-            let mut far = TcpStream::connect(("127.0.0.1", port)).unwrap();
-            let mut downward = (far.try_clone().unwrap(), near.try_clone().unwrap());
-            thread::spawn(move || copy(&mut downward.0, &mut downward.1));
-            let client = client.clone();
-            thread::spawn(move || {
-                let mut buffer = [0; 1 << 16];
-                while let Ok(length @ 1..) = near.read(&mut buffer) {
-                    let is_download = String::from_utf8_lossy(&buffer[..length]).contains("DUMP");
-                    if let (0, true) | (1, false) = (SWAPS.load(SeqCst), is_download) {
-                        SWAPS.fetch_add(1, SeqCst);
-                        for names in [["k", "spare"], ["other", "k"], ["spare", "other"]] {
-                            client.read::<()>("k", cmd("RENAME").arg(&names)).unwrap();
-                        }
-                    }
-                    _ = far.write_all(&buffer[..length]);
-                }
-            });
+    let url = relay(server.port, move |way, bytes| {
+        let is_download = String::from_utf8_lossy(bytes).contains("DUMP");
+        if let (Way::ToServer, 0, true) | (Way::ToServer, 1, false) =
+            (way, SWAPS.load(SeqCst), is_download)
+        {
+            SWAPS.fetch_add(1, SeqCst);
+            for names in [["k", "spare"], ["other", "k"], ["spare", "other"]] {
+                client.read::<()>("k", cmd("RENAME").arg(&names)).unwrap();
+            }
         }
+        true
     });
     let mirror = Client::connect(&url).unwrap().open_with("k", MIRRORED).unwrap();
     assert_eq!(SWAPS.load(SeqCst), 2);
@@ -172,6 +161,42 @@ fn a_window_goes_by_the_servers_clock_whatever_that_does() {
 }
 
 #[test]
+fn a_window_that_does_not_renew_expires_as_on_the_server() {
+    let mut server = Setup::default().own_clock().start();
+    server.ok(format!("BF.RESERVE k {ERROR} 100 WINDOW 3000 NORENEW"));
+    let mirror = Client::connect(&server.url()).unwrap().open_with("k", MIRRORED).unwrap();
+    let (asked, mut random): (Vec<_>, _) =
+        (items("a", 0..12).collect(), fastrand::Rng::with_seed(3));
+    let mut times_new = 0;
+    for step in 1..=20 {
+        server.set_clock(step * 700);
+        // The first item keeps coming, and would never expire if that renewed it.
+        times_new += server.ok("BF.ADD k a-0").int();
+        server.ones("BF.MADD k", random.choose_multiple(asked.iter().cloned(), 3));
+        server.ok(format!("BF.ADD k marker{step}"));
+        await_mirror(&mirror, [format!("marker{step}")], true);
+        let reply = server.ok(format!("BF.MEXISTS k {}", asked.join(" ")));
+        let expected: Vec<_> = reply.list().iter().map(|answer| *answer == "1").collect();
+        assert_eq!(mirror.contains_many(&asked).unwrap(), expected, "step {step}");
+    }
+    assert!((3..=5).contains(&times_new), "{times_new}");
+}
+
+#[test]
+fn a_window_that_does_not_renew_misses_nothing_that_the_server_took_for_known() {
+    let mut server = Setup::default().own_clock().start();
+    server.ok("BF.RESERVE k 0.25 3000 WINDOW 3000 NORENEW");
+    let client = Client::connect(&server.url()).unwrap();
+    let (writer, mirror) = (client.open("k").unwrap(), client.open_with("k", MIRRORED).unwrap());
+    for step in 0..8 {
+        server.set_clock(step * 1000);
+        let added: Vec<_> = items(&step.to_string(), 0..3000).collect();
+        assert!(writer.add_all(&added).unwrap() < 3000);
+        await_mirror(&mirror, &added, true);
+    }
+}
+
+#[test]
 fn a_replica_is_never_mirrored() {
     let (mut server, client, filter) = with_filter(blueprint(1));
     let mirror = client.open_with("k", MIRRORED).unwrap();
@@ -204,21 +229,11 @@ fn it_does_not_answer_for_a_stalled_server() {
 fn a_reply_that_took_longer_than_the_lag_gives_no_lease() {
     static IS_SLOW: AtomicBool = AtomicBool::new(false);
     let (server, _, filter) = with_filter(blueprint(1));
-    let (proxy, port) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.port);
-    let url = format!("redis://{}", proxy.local_addr().unwrap());
-    thread::spawn(move || {
-        for mut near in proxy.incoming().flatten() {
-            let mut far = TcpStream::connect(("127.0.0.1", port)).unwrap();
-            let mut upward = (near.try_clone().unwrap(), far.try_clone().unwrap());
-            thread::spawn(move || copy(&mut upward.0, &mut upward.1));
-            thread::spawn(move || {
-                let mut buffer = [0; 1 << 16];
-                while let Ok(length @ 1..) = far.read(&mut buffer) {
-                    thread::sleep(2 * LAG * IS_SLOW.load(SeqCst).into());
-                    _ = near.write_all(&buffer[..length]);
-                }
-            });
+    let url = relay(server.port, |way, _| {
+        if way == Way::ToClient && IS_SLOW.load(SeqCst) {
+            thread::sleep(2 * LAG);
         }
+        true
     });
     let mirror = Client::connect(&url).unwrap().open_with("k", MIRRORED).unwrap();
     await_mirror(&mirror, ["ada"], false);
