@@ -37,6 +37,7 @@ mod fill;
 mod filter;
 mod interruption;
 mod kind;
+mod ledger;
 mod mirror;
 mod per_process;
 mod placement;

@@ -20,32 +20,32 @@ const MANIFEST_START: &str = "ironbloom-shards 1 ";
 pub struct Placement {
     name: Vec<u8>,
     manifest: Option<String>,
+    tag: u64,
     keys: Vec<Vec<u8>>,
 }
 
 impl Placement {
     pub(crate) fn plain(name: &[u8]) -> Self {
-        Self { name: name.into(), manifest: None, keys: vec![name.into()] }
+        Self { name: name.into(), manifest: None, tag: 0, keys: vec![name.into()] }
     }
 
     /// Keys that nobody has used yet.
     pub(crate) fn sharded(name: &[u8], shards: usize) -> Self {
-        Self::tagged(name, shards, &format!("{:016x}", random()))
+        Self::tagged(name, shards, random())
     }
 
-    fn tagged(name: &[u8], shards: usize, tag: &str) -> Self {
-        let key = |shard| [name, format!(":{tag}:{shard}").as_bytes()].concat();
-        let manifest = Some(format!("{MANIFEST_START}{shards} {tag}"));
-        Self { name: name.into(), manifest, keys: (0..shards).map(key).collect() }
+    fn tagged(name: &[u8], shards: usize, tag: u64) -> Self {
+        let key = |shard| [name, format!(":{tag:016x}:{shard}").as_bytes()].concat();
+        let manifest = Some(format!("{MANIFEST_START}{shards} {tag:016x}"));
+        Self { name: name.into(), manifest, tag, keys: (0..shards).map(key).collect() }
     }
 
     /// Reads the string that the key `name` holds, if it is a sharded filter's manifest.
-    pub fn from_manifest(name: &[u8], manifest: &[u8]) -> Option<Self> {
+    pub(crate) fn from_manifest(name: &[u8], manifest: &[u8]) -> Option<Self> {
         let manifest = str::from_utf8(manifest).ok()?;
         let (shards, tag) = manifest.strip_prefix(MANIFEST_START)?.split_once(' ')?;
         let shards = shards.parse().ok().filter(|&shards| check_count(shards).is_ok())?;
-        let is_tag = tag.len() == 16 && tag.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let placement = is_tag.then(|| Self::tagged(name, shards, tag))?;
+        let placement = Self::tagged(name, shards, u64::from_str_radix(tag, 16).ok()?);
         (placement.manifest() == Some(manifest)).then_some(placement)
     }
 
@@ -65,6 +65,10 @@ impl Placement {
 
     pub(crate) fn manifest(&self) -> Option<&str> {
         self.manifest.as_deref()
+    }
+
+    pub(crate) fn tag(&self) -> u64 {
+        self.tag
     }
 
     /// Asks for the manifest, if there is one. It may have been replaced, deleted or evicted while

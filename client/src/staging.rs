@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use redis::{Cmd, Value, cmd};
 
 use crate::client::Client;
-use crate::error::{Error, Result, checked, parse, text};
+use crate::error::{Error, Result, checked, text};
+use crate::ledger::string_in;
 use crate::placement::Placement;
-use crate::routing::{Request, slot_of};
+use crate::routing::Request;
 use crate::shards::check_count;
 use crate::system::random;
 
@@ -24,9 +25,17 @@ pub enum IfExists {
     Replace,
 }
 
+impl IfExists {
+    /// For a flag such as `--replace`.
+    pub fn replace_if(may_replace: bool) -> Self {
+        if may_replace { Self::Replace } else { Self::Fail }
+    }
+}
+
 /// Temporary keys in which a value of any type is built, to appear whole or not at all.
 ///
-/// Dropping it deletes them. If the process is killed, they expire in ten minutes.
+/// Dropping it deletes them. If the process is killed, they expire in ten minutes. Shards that were
+/// being published just then go when the key is next published or deleted.
 ///
 /// ```
 /// use ironbloom_client::redis::cmd;
@@ -50,7 +59,7 @@ pub struct Staging {
     temporary: Vec<u8>,
     placement: Placement,
     renewed: Instant,
-    may_be_published: bool,
+    is_published: bool,
 }
 
 impl Staging {
@@ -64,22 +73,18 @@ impl Staging {
         let name = key.as_ref();
         check_count(shards)?;
         // Publishing checks again. This spares the work.
-        if if_exists == IfExists::Fail && client.read(name, cmd("EXISTS").arg(name))? {
-            return Err(Error::Exists(text(name)));
-        }
-        let temporary = temporary_key(name, client.is_cluster());
-        let placement = match shards {
-            1 => Placement::plain(&temporary),
-            _ => Placement::sharded(name, shards),
-        };
+        client.refuse_if_taken(name, if_exists)?;
+        let sharded = (shards > 1).then(|| Placement::sharded(name, shards));
+        let temporary =
+            client.staging_key(name, sharded.as_ref().map_or_else(random, Placement::tag));
         Ok(Self {
             client: client.clone(),
             name: name.into(),
             if_exists,
+            placement: sharded.unwrap_or_else(|| Placement::plain(&temporary)),
             temporary,
-            placement,
             renewed: Instant::now(),
-            may_be_published: false,
+            is_published: false,
         })
     }
 
@@ -101,37 +106,65 @@ impl Staging {
     }
 
     /// Gives the value its key, and deletes the shards of a filter that it replaces.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Exists`] if the key is taken, or [`Error::Changed`] if another client has published
+    /// or deleted it at the same moment.
     pub fn publish(mut self) -> Result<()> {
-        let (name, temporary) = (self.name.clone(), self.temporary.clone());
         if let Some(manifest) = self.placement.manifest() {
-            let mut set = cmd("SET");
-            self.client
-                .read::<()>(&name, set.arg((&temporary, manifest, "EX", LIFETIME_SECONDS)))?;
-            // No step spans a cluster's nodes. In the other order, a kill would doom a live filter.
-            self.on_each_key("PERSIST", None)?;
-            if let Some(shard) = self.on_each_key("EXISTS", None)?.iter().position(|exists| !exists)
-            {
-                return Err(Error::LostShard(text(self.key(shard))));
-            }
+            self.keep_shards(manifest)?;
         }
-        let rename = if self.if_exists == IfExists::Replace { "RENAME" } else { "RENAMENX" };
-        let outcome = self.client.transact(
-            &name,
+        let replaced = self.rename()?;
+        self.is_published = true;
+        self.client.sweep(&self.name, replaced)
+    }
+
+    /// This comes before the manifest is in place. In the other order, a kill would doom a live filter.
+    fn keep_shards(&self, manifest: &str) -> Result<()> {
+        let (client, name) = (&self.client, &self.name);
+        let replies = client.transact(
+            name,
             [
-                cmd("GET").arg(&name),
-                cmd("PERSIST").arg(&temporary),
-                cmd(rename).arg(&temporary).arg(&name),
-                cmd("UNLINK").arg(&temporary),
+                cmd("SET").arg((&self.temporary, manifest, "EX", LIFETIME_SECONDS)),
+                cmd("SADD").arg((client.ledger_key(name), manifest)),
             ],
-        );
-        // Without a reply, the shards may be in use by now.
-        self.may_be_published = outcome.as_ref().is_err_and(|error| error.code().is_none());
-        let [replaced, _, renamed, _] = outcome?;
-        if checked(renamed)? == Value::Int(0) {
-            return Err(Error::Exists(text(&name)));
+        )?;
+        replies.into_iter().try_for_each(|reply| checked(reply).map(drop))?;
+        self.on_each_key("PERSIST", None)?;
+        match self.on_each_key("EXISTS", None)?.iter().position(|exists| !exists) {
+            None => Ok(()),
+            Some(shard) if client.read(name, cmd("EXISTS").arg(&self.temporary))? => {
+                Err(Error::LostShard(text(self.key(shard))))
+            }
+            Some(_) => self.overtaken(),
         }
-        self.may_be_published = true;
-        self.client.unlink_shards(&name, &replaced)
+    }
+
+    /// Gives the string that the key held, if any.
+    fn rename(&self) -> Result<Option<Vec<u8>>> {
+        let (name, temporary) = (&self.name, &self.temporary);
+        let rename = if self.if_exists == IfExists::Replace { "RENAME" } else { "RENAMENX" };
+        let [replaced, _, renamed, _] = self.client.transact(
+            name,
+            [
+                cmd("GET").arg(name),
+                cmd("PERSIST").arg(temporary),
+                cmd(rename).arg(temporary).arg(name),
+                cmd("UNLINK").arg(temporary),
+            ],
+        )?;
+        match checked(renamed) {
+            Ok(Value::Int(0)) => Err(Error::Exists(text(name))),
+            Err(Error::Server(message)) if message == "ERR no such key" => self.overtaken(),
+            renamed => renamed.map(|_| string_in(replaced)),
+        }
+    }
+
+    /// The error after another client's sweep has taken the temporary key.
+    fn overtaken<T>(&self) -> Result<T> {
+        self.client.refuse_if_taken(&self.name, self.if_exists)?;
+        Err(Error::Changed(text(&self.name)))
     }
 
     fn on_each_key(&self, command: &str, seconds: Option<u64>) -> Result<Vec<bool>> {
@@ -140,41 +173,20 @@ impl Staging {
 }
 
 impl Drop for Staging {
+    /// If this fails, the keys expire or are in the ledger.
     fn drop(&mut self) {
-        if !self.may_be_published {
-            let keys = [self.placement.keys(), std::slice::from_ref(&self.temporary)].concat();
-            // If this fails, they expire.
-            self.client.on_each::<()>("UNLINK", &keys, None::<u64>);
+        match self.placement.is_sharded() {
+            _ if self.is_published => {}
+            true => _ = self.client.discard(&self.placement),
+            false => _ = self.on_each_key("UNLINK", None),
         }
     }
 }
 
 impl Client {
-    /// Deletes a key of any type, with its shards if it has any. Tells whether it existed.
-    pub fn delete(&self, key: impl AsRef<[u8]>) -> Result<bool> {
-        let name = key.as_ref();
-        let (get, unlink) = (cmd("GET").arg(name).take(), cmd("UNLINK").arg(name).take());
-        let [held, unlinked] = match self.transact(name, [&get, &unlink]) {
-            // Out of memory, older servers refuse any transaction. Without one, a filter that is
-            // replaced just now may leave its shards behind.
-            Err(error) if error.code() == Some("OOM") => {
-                let held = match self.read(name, &get) {
-                    Err(error) if error.is_wrong_type() => Value::Nil,
-                    held => held?,
-                };
-                [held, self.run(name, &unlink)?]
-            }
-            replies => replies?,
-        };
-        self.unlink_shards(name, &held)?;
-        parse(checked(unlinked)?)
-    }
-
-    /// Deletes the shards that `name` stood for, if what it held was a manifest.
-    fn unlink_shards(&self, name: &[u8], held: &Value) -> Result<()> {
-        let Value::BulkString(manifest) = held else { return Ok(()) };
-        let Some(placement) = Placement::from_manifest(name, manifest) else { return Ok(()) };
-        self.on_each::<()>("UNLINK", placement.keys(), None::<u64>).into_iter().collect()
+    fn refuse_if_taken(&self, name: &[u8], if_exists: IfExists) -> Result<()> {
+        let is_taken = if_exists == IfExists::Fail && self.read(name, cmd("EXISTS").arg(name))?;
+        if is_taken { Err(Error::Exists(text(name))) } else { Ok(()) }
     }
 
     /// Gives each command's reply, which may be an error.
@@ -183,13 +195,4 @@ impl Client {
         let replies = replies.and_then(|replies| replies.try_into().ok());
         replies.ok_or_else(|| Error::Protocol("a transaction's replies".into()))
     }
-}
-
-/// A key that can be renamed to `name`. It starts with the name, so that the same ACL pattern covers
-/// it. That rules out a hash tag, so in a cluster, endings are tried until one has the right slot.
-fn temporary_key(name: &[u8], is_cluster: bool) -> Vec<u8> {
-    let (start, slot) = (random(), slot_of(name));
-    let key =
-        |step| [name, format!(":staging:{:016x}", start.wrapping_add(step)).as_bytes()].concat();
-    (0..).map(key).find(|key| !is_cluster || slot_of(key) == slot).expect("the search is endless")
 }

@@ -84,7 +84,7 @@ fn shards_spread_over_a_cluster_and_are_replaced_together() {
     shell.write("new", lines("new", 80_000));
     shell.ok("ironbloom load k old --shards 40 --error 1e-9; ironbloom load k new --replace");
     let keys: Vec<_> = cluster.nodes.iter_mut().map(|node| node.ok("DBSIZE").int()).collect();
-    assert!(keys.iter().sum::<i64>() == 41 && !keys.contains(&0), "{keys:?}");
+    assert!(keys.iter().sum::<i64>() == 42 && !keys.contains(&0), "{keys:?}");
     assert!(shell.ok("ironbloom check k old new") == lines("new", 80_000));
     let filter = Client::connect(&cluster.nodes[1].url()).unwrap().open("k").unwrap();
     assert!(!filter.contains_many(items("new", 0..80_000)).unwrap().contains(&false));
@@ -93,7 +93,7 @@ fn shards_spread_over_a_cluster_and_are_replaced_together() {
 
     let mut other = Server::start();
     shell.ok(&format!("ironbloom export k - | ironbloom import k - --url {}", other.url()));
-    assert_eq!(other.ok("DBSIZE").int(), 41);
+    assert_eq!(other.ok("DBSIZE").int(), 42);
     assert_eq!(
         shell.ok(&format!("ironbloom check k old new --count --url {}", other.url())),
         "80000\n"

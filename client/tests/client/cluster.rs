@@ -21,7 +21,7 @@ fn shards_spread_over_a_cluster_that_is_found_through_any_node() {
     }
     let sizes = client.run_on_primaries::<usize>(&cmd("DBSIZE")).unwrap();
     assert!(sizes.len() == 3 && sizes.iter().all(|(_, keys)| *keys > 0));
-    assert_eq!(sizes.iter().map(|(_, keys)| keys).sum::<usize>(), 1 + 3 + 65);
+    assert_eq!(sizes.iter().map(|(_, keys)| keys).sum::<usize>(), 1 + (2 + 2) + (64 + 2));
     assert!(
         cluster.nodes.iter_mut().all(|node| node.info("errorstats", "errorstat_MOVED").is_empty())
     );

@@ -7,6 +7,8 @@ mod forks;
 mod lag;
 mod lookups;
 mod mirrors;
+mod publishing;
+mod relay;
 mod shards;
 mod signals;
 mod transfers;
@@ -39,6 +41,11 @@ fn with_filter(blueprint: Blueprint) -> (Server, Client, Filter) {
     client.create("k", blueprint, IfExists::Fail).unwrap();
     let filter = client.open("k").unwrap();
     (server, client, filter)
+}
+
+/// A sharded filter also has its manifest and its ledger.
+fn keys_of(shards: usize) -> usize {
+    if shards > 1 { shards + 2 } else { 1 }
 }
 
 fn shard_key(client: &Client, shard: usize) -> String {

@@ -55,7 +55,7 @@ fn open_filters_follow_a_change_in_the_number_of_shards() {
         client.upload("k", &local, IfExists::Replace).unwrap();
         assert_eq!(filter.contains_many([&old, &new]).unwrap(), [false, true]);
         await_mirror(&mirror, [&new], true);
-        assert_eq!(server.run("DBSIZE").int() as usize, shards + usize::from(shards > 1));
+        assert_eq!(server.run("DBSIZE").int() as usize, keys_of(shards));
     }
     assert_eq!((client.delete("k"), client.delete("k")), (Ok(true), Ok(false)));
     assert_eq!(server.run("DBSIZE"), "0");

@@ -24,7 +24,7 @@ fn a_filter_comes_back_byte_for_byte() {
         assert!(!filter.contains_many(items("a", 0..5000)).unwrap().contains(&false));
         let copy = client.download("k").unwrap();
         assert!(copy.iter().map(Bloom::to_bytes).eq(local.iter().map(Bloom::to_bytes)));
-        let keys = shards + usize::from(shards > 1);
+        let keys = keys_of(shards);
         assert!(server.info("keyspace", "db0").starts_with(&format!("keys={keys},expires=0")));
     }
 }
