@@ -6,10 +6,12 @@
 use std::fs::File;
 use std::io::BufReader;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ironbloom_client::{Bloom as LocalBloom, BloomOptions};
+use ironbloom_client::{Bloom as LocalBloom, Draft, IfExists};
+use ironbloom_core::Error as CoreError;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::batch::answer_each;
@@ -80,19 +82,19 @@ impl Bloom {
     /// Writes a file, which appears whole or not at all.
     fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
         let filter = self.snapshot();
-        wait(py, || ironbloom_client::save(&filter, &path))
+        let write = || {
+            let mut draft = Draft::new(&path, IfExists::Replace)?;
+            filter.write_to(&mut draft)?;
+            Ok(draft.publish()?)
+        };
+        wait(py, || naming(&path, write()))
     }
 
     /// Reads a file that save wrote.
     #[staticmethod]
     fn load(py: Python, path: PathBuf) -> PyResult<Self> {
-        let read = move || {
-            let file = File::open(&path).map_err(|error| {
-                ironbloom_core::Error::Io(error.kind(), format!("{path:?}: {error}").into())
-            })?;
-            Ok(LocalBloom::read_from(BufReader::new(file))?)
-        };
-        wait_or_abandon(py, read).map(Self::wrap)
+        let read = |path: &Path| LocalBloom::read_from(BufReader::new(File::open(path)?));
+        wait_or_abandon(py, move || naming(&path, read(&path))).map(Self::wrap)
     }
 
     /// Puts the filter on the server, where it appears whole or not at all.
@@ -118,4 +120,12 @@ impl Bloom {
         let filter = self.lock();
         format!("<ironbloom.Bloom capacity={} error={}>", filter.capacity(), filter.error_rate())
     }
+}
+
+/// Puts the path in an error of the system's.
+fn naming<T>(path: &Path, outcome: Result<T, CoreError>) -> ironbloom_client::Result<T> {
+    Ok(outcome.map_err(|error| match error {
+        CoreError::Io(kind, reason) => CoreError::Io(kind, format!("{path:?}: {reason}").into()),
+        other => other,
+    })?)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use ironbloom_client::Snapshot;
+use ironbloom_client::{IfExists, Snapshot};
 
 use crate::building::Sizing;
 use crate::input::{Input, Reading, is_standard_stream};
@@ -29,7 +29,7 @@ pub struct Build {
 }
 
 pub fn run(Build { file, inputs, replace, sizing, reading }: Build) -> Result<()> {
-    let destination = Destination::new(&file, replace)?;
+    let destination = Destination::new(&file, IfExists::replace_if(replace))?;
     let built = sizing.build(&mut Input::new(inputs, reading)?, !replace)?;
     let summary = built.summary();
     destination.write(&Snapshot::Bloom(built.filter))?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use ironbloom_client::IfExists;
 
 use crate::connection::Server;
 use crate::progress::watcher;
@@ -21,7 +22,7 @@ pub struct Export {
 }
 
 pub fn run(server: &Server, Export { key, file, replace }: Export) -> Result<()> {
-    let destination = Destination::new(&file, replace)?;
+    let destination = Destination::new(&file, IfExists::replace_if(replace))?;
     let snapshot = server.connect()?.export(key.as_encoded_bytes(), watcher("Downloading"))?;
     destination.write(&snapshot)
 }

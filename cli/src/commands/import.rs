@@ -25,7 +25,7 @@ pub struct Import {
 pub fn run(server: &Server, Import { key, file, replace }: Import) -> Result<()> {
     let (client, key) = (server.connect()?, key.as_encoded_bytes());
     let snapshot = value_file::read(&file)?;
-    let if_exists = if replace { IfExists::Replace } else { IfExists::Fail };
+    let if_exists = IfExists::replace_if(replace);
     match postponed(|| client.import(key, &snapshot, if_exists, watcher("Uploading"))) {
         Err(exists @ Error::Exists(_)) => bail!("{exists}; --replace overwrites it"),
         outcome => Ok(outcome?),

@@ -56,7 +56,7 @@ pub fn run(server: &Server, Load { key, files, replace, sizing, reading }: Load)
         }
     };
     let built = sizing.build(&mut input, !replace)?;
-    let if_exists = if replace { IfExists::Replace } else { IfExists::Fail };
+    let if_exists = IfExists::replace_if(replace);
     postponed(|| client.upload_with(key, &built.filter, if_exists, watcher("Uploading")))?;
     Ok(writeln!(io::stdout(), "{}: {}", shown(key), built.summary())?)
 }

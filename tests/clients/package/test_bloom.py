@@ -1,5 +1,6 @@
 """A filter in local memory."""
 
+import os
 import resource
 from pathlib import Path
 
