@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
-use ironbloom_client::{Blueprint, Facts, Shards};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ironbloom_client::{Blueprint, Facts, Layout, Shards};
 
 use crate::input::Input;
 use crate::messages::note;
@@ -23,6 +24,15 @@ pub struct Sizing {
     /// Spread it over this many keys, and so over a cluster's nodes [default: 1]
     #[arg(long, value_name = "N")]
     shards: Option<usize>,
+    /// RedisBloom can read only its own [default: the server's bf-layout, or native]
+    #[arg(long, value_parser = layouts())]
+    pub layout: Option<Layout>,
+}
+
+fn layouts() -> impl TypedValueParser<Value = Layout> {
+    let named = |name: String| Layout::ALL.into_iter().find(|layout| layout.name() == name);
+    PossibleValuesParser::new(Layout::ALL.map(Layout::name))
+        .map(move |name| named(name).expect("it is one of the names"))
 }
 
 pub struct Built {
@@ -33,7 +43,10 @@ pub struct Built {
 
 impl Sizing {
     pub fn is_given(&self) -> bool {
-        self.error.is_some() || self.capacity.is_some() || self.shards.is_some()
+        self.error.is_some()
+            || self.capacity.is_some()
+            || self.shards.is_some()
+            || self.layout.is_some()
     }
 
     /// Takes from the filter that is replaced what the user did not give.
@@ -43,7 +56,8 @@ impl Sizing {
     }
 
     fn blueprint(&self, capacity: u64) -> Blueprint<'static> {
-        let whole = Blueprint::new(capacity, self.error.unwrap_or(DEFAULT_ERROR));
+        let mut whole = Blueprint::new(capacity, self.error.unwrap_or(DEFAULT_ERROR));
+        whole.options.layout = self.layout.unwrap_or(Layout::Native);
         Blueprint { shards: self.shards.unwrap_or(1), ..whole }
     }
 

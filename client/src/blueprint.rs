@@ -5,7 +5,7 @@ use std::fmt;
 use ironbloom_core::bloom::BloomOptions;
 use ironbloom_core::embedding::bloom::RawBloom;
 use ironbloom_core::embedding::{Ceiling, Value};
-use ironbloom_core::{Bloom, Error as CoreError};
+use ironbloom_core::{Bloom, Error as CoreError, Layout};
 use redis::{Cmd, cmd};
 
 use crate::error::Result;
@@ -14,7 +14,8 @@ use crate::shards::{Shards, check_count};
 /// What a new filter is made from. Start from [`new`](Self::new), and change what differs.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Blueprint<'a> {
-    /// Those of the whole filter, whose capacity the shards share.
+    /// Those of the whole filter, whose capacity the shards share. A server that is set to
+    /// `bf-layout redisbloom` creates that layout, unless another option needs the native one.
     pub options: BloomOptions<'a>,
     /// The keys that it is spread over. With 1, it is an ordinary filter that any client can use.
     pub shards: usize,
@@ -54,7 +55,8 @@ impl<'a> Blueprint<'a> {
         }
     }
 
-    /// The command that creates one shard.
+    /// The command that creates one shard. Where any layout will do, it leaves that to the server's
+    /// `bf-layout`, since a replica may be running RedisBloom.
     pub(crate) fn reserve(&self, key: &[u8]) -> Result<Cmd> {
         let options = self.shard_options()?;
         let mut command = cmd("BF.RESERVE");
@@ -63,8 +65,12 @@ impl<'a> Blueprint<'a> {
             true => command.arg("NONSCALING"),
             false => command.arg("EXPANSION").arg(options.expansion),
         };
+        let needs_layout = options.layout != Layout::Native
+            || options.window_seconds.is_some()
+            || options.seed.is_some()
+            || options.tightening.is_some();
         command
-            .arg(("LAYOUT", options.layout.name()))
+            .arg(needs_layout.then_some(("LAYOUT", options.layout.name())))
             .arg(options.window_seconds.map(|seconds| ("WINDOW", seconds)))
             .arg(options.norenew.then_some("NORENEW"))
             .arg(options.seed.map(|seed| ("SEED", seed)))

@@ -1,5 +1,8 @@
 //! Creating empty filters on the server.
 
+use ironbloom_core::Layout;
+use redis::cmd;
+
 use crate::blueprint::Blueprint;
 use crate::client::Client;
 use crate::error::{Error, Result, text};
@@ -35,6 +38,16 @@ impl Client {
             Err(Error::Exists(_)) => self.placement(key).map(|_| false),
             created => created.map(|()| true),
         }
+    }
+
+    /// The layout that the server of `key` gives new filters. Build one that is to be uploaded alike.
+    pub fn default_layout(&self, key: impl AsRef<[u8]>) -> Result<Layout> {
+        // Few users may run `CONFIG GET`, and Redis 6.2 would not know the setting.
+        let mut trial = Staging::new(self, key, 1, IfExists::Replace)?;
+        trial.write(0, &Blueprint::new(1, 0.1).reserve(trial.key(0))?)?;
+        let key = trial.key(0);
+        let (name,): (String,) = self.read(key, cmd("BF.INFO").arg(key).arg("LAYOUT"))?;
+        Layout::ALL.into_iter().find(|layout| layout.name() == name).ok_or(Error::Protocol(name))
     }
 
     /// Creates one shard, or an ordinary filter.

@@ -38,7 +38,7 @@ pub struct Load {
 pub fn run(server: &Server, Load { key, files, replace, sizing, reading }: Load) -> Result<()> {
     let (key, mut input) = (key.as_encoded_bytes(), Input::new(files, reading)?);
     let client = server.connect()?;
-    let sizing = match client.filter_facts(key)? {
+    let mut sizing = match client.filter_facts(key)? {
         None => sizing,
         Some(old) if replace => {
             if old.window_seconds.is_some() {
@@ -48,13 +48,14 @@ pub fn run(server: &Server, Load { key, files, replace, sizing, reading }: Load)
         }
         Some(_) => {
             if sizing.is_given() {
-                note(
-                    "the filter exists, so --error, --capacity and --shards need --replace to apply",
-                );
+                note("the filter exists, so the options of a new one need --replace to apply");
             }
             return add(&client, key, &mut input);
         }
     };
+    if sizing.layout.is_none() {
+        sizing.layout = Some(client.default_layout(key)?);
+    }
     let built = sizing.build(&mut input, !replace)?;
     let if_exists = IfExists::replace_if(replace);
     postponed(|| client.upload_with(key, &built.filter, if_exists, watcher("Uploading")))?;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ironbloom_client::{Bloom, BloomOptions, Error, Layout, Shards};
-use ironbloom_tests::items;
+use ironbloom_tests::{Setup, items};
 
 use crate::*;
 
@@ -108,4 +108,17 @@ fn a_download_starts_again_if_the_filter_is_replaced() {
         ControlFlow::Continue(())
     });
     assert!(copy.unwrap().contains("a-7"));
+}
+
+#[test]
+fn a_new_filter_has_the_servers_layout_unless_it_needs_ours() {
+    let mut server = Setup::default().settings("bf-layout redisbloom").start();
+    let client = Client::connect(&server.url()).unwrap();
+    assert_eq!(client.default_layout("k"), Ok(Layout::RedisBloom));
+    assert_eq!(server.run("DBSIZE"), "0");
+    client.create("k", blueprint(1), IfExists::Fail).unwrap();
+    assert_eq!(server.run("BF.INFO k LAYOUT"), "[redisbloom]");
+    let options = BloomOptions { window_seconds: Some(60), ..blueprint(1).options };
+    client.create("k", Blueprint { options, shards: 1 }, IfExists::Replace).unwrap();
+    assert_eq!(server.run("BF.INFO k LAYOUT"), "[native]");
 }
