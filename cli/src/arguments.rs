@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{build, check, export, import, load, report, size};
+use crate::commands::{build, check, delete, export, import, load, report, size};
 use crate::connection::Server;
 
 /// Files, backups and reports for Ironbloom's filters and sketches.
@@ -30,6 +30,8 @@ pub enum Job {
     Export(export::Export),
     /// Put the filter or the sketch in a file on a server
     Import(import::Import),
+    /// Delete a filter or a sketch, with its shards
+    Delete(delete::Delete),
     /// Show each key's type, memory, fill and error rate, with advice
     Report(report::Report),
     /// Tell the memory that a Bloom filter would take

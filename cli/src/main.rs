@@ -20,7 +20,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::arguments::{Arguments, Job};
-use crate::commands::{build, check, export, import, load, size};
+use crate::commands::{build, check, delete, export, import, load, size};
 
 /// As grep's.
 const NONE_FOUND: u8 = 1;
@@ -38,6 +38,7 @@ fn run(Arguments { server, job }: Arguments) -> Result<ExitCode> {
         Job::Build(build) => build::run(build)?,
         Job::Export(export) => export::run(&server, export)?,
         Job::Import(import) => import::run(&server, import)?,
+        Job::Delete(delete) => delete::run(&server, delete)?,
         Job::Report(report) => commands::report::run(&server, report)?,
         Job::Size(size) => size::run(size)?,
         Job::Completions { shell } => {

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod check;
+pub mod delete;
 pub mod export;
 pub mod import;
 pub mod load;

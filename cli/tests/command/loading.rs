@@ -1,4 +1,4 @@
-//! `load` and `size`.
+//! `load`, `delete` and `size`.
 
 use ironbloom_client::Client;
 use ironbloom_tests::{Cluster, Server, Setup, assert_rate, items};
@@ -98,4 +98,30 @@ fn shards_spread_over_a_cluster_and_are_replaced_together() {
         shell.ok(&format!("ironbloom check k old new --count --url {}", other.url())),
         "80000\n"
     );
+    shell.ok("ironbloom delete k");
+    assert!(cluster.nodes.iter_mut().all(|node| node.ok("DBSIZE") == "0"));
+}
+
+#[test]
+fn a_new_filter_has_the_servers_layout_unless_another_is_named() {
+    let mut server = Setup::default().settings("bf-layout redisbloom").start();
+    let shell = Shell::on(&server);
+    shell.write("list", lines("item", 100_000));
+    shell.ok("ironbloom load theirs list; ironbloom load ours list --layout native");
+    for (key, layout) in [("theirs", "[redisbloom]"), ("ours", "[native]")] {
+        assert_eq!(server.ok(format!("BF.INFO {key} LAYOUT")), layout);
+        assert_eq!(server.ones(&format!("BF.MEXISTS {key}"), items("item", 0..100_000)), 100_000);
+    }
+    assert_eq!(server.ok("DBSIZE").int(), 2);
+}
+
+#[test]
+fn delete_leaves_other_types_alone() {
+    let mut server = Server::start();
+    let shell = Shell::on(&server);
+    server.pipeline(["CF.ADD k a", "SET text x"]);
+    shell.ok("ironbloom delete k");
+    shell.fails("ironbloom delete k", &["no key"]);
+    shell.fails("ironbloom delete text", &["not a filter"]);
+    assert_eq!(server.ok("KEYS *"), "[text]");
 }
