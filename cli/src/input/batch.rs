@@ -1,12 +1,9 @@
 //! A piece of the input, which one thread turns into items.
 
-use std::ops::Range;
-
-use anyhow::Result;
+use anyhow::{Error, Result};
 use memchr::memchr_iter;
 
-use super::options::Reading;
-use super::rules::{BYTE_ORDER_MARK, Rules, at_line};
+use super::rules::{BYTE_ORDER_MARK, LONGEST_LINE, Rules, TOO_LONG, at_line};
 
 /// About this much text makes a batch, which then stays in a core's own cache.
 pub const BATCH_BYTES: usize = 256 << 10;
@@ -23,60 +20,53 @@ impl AsRef<[u8]> for Entry<'_> {
     }
 }
 
-/// Where a row and its chosen cell are in a batch's text.
-pub struct Row {
-    pub number: u64,
-    pub line: Range<usize>,
-    pub cell: Range<usize>,
+pub fn count_lines(text: &[u8]) -> usize {
+    memchr_iter(b'\n', text).count()
 }
 
-pub enum Content {
-    /// Whole lines, each with its line feed.
-    Lines {
-        first_number: u64,
-        count: usize,
-    },
-    Rows(Vec<Row>),
-}
-
+/// Whole lines or rows, each with its line end.
 pub struct Batch {
     pub text: Vec<u8>,
-    pub content: Content,
+    pub first_number: u64,
 }
 
 impl Batch {
-    /// Those that are not blank.
-    pub fn entries(&self, reading: &Reading, is_converted: bool) -> Result<Vec<Entry<'_>>> {
-        let (text, rules) = (&self.text[..], Rules::new(reading, is_converted, &self.text));
-        let mut entries = Vec::with_capacity(match &self.content {
-            Content::Lines { count, .. } => *count,
-            Content::Rows(rows) => rows.len(),
-        });
-        let mut take = |number, line, cell| {
-            let item = rules.item(cell).map_err(|cause| at_line(number, cause))?;
+    /// The number of the line that follows it.
+    pub fn next_number(&self) -> u64 {
+        self.first_number + count_lines(&self.text) as u64
+    }
+
+    /// An error about the line that starts at `offset`.
+    #[cold]
+    pub fn fault(&self, offset: usize, cause: &str) -> Error {
+        at_line(self.first_number + count_lines(&self.text[..offset]) as u64, cause)
+    }
+
+    /// An entry for each line that is not blank.
+    pub fn lines(&self, rules: Rules) -> Result<Vec<Entry<'_>>> {
+        let text = &self.text[..];
+        let rules = rules.for_text(text, has_lone_return(text));
+        let (mut entries, mut start) = (Vec::with_capacity(count_lines(text)), 0);
+        for end in memchr_iter(b'\n', text) {
+            let line = &text[start..end];
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
+            // Files that were joined have a mark where each began.
+            let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+            let item = if line.len() > LONGEST_LINE { Err(TOO_LONG) } else { rules.item(line) };
+            let item = item.map_err(|cause| self.fault(start, cause))?;
             if !item.is_empty() {
                 entries.push(Entry { item, line });
             }
-            anyhow::Ok(())
-        };
-        match &self.content {
-            Content::Lines { first_number, .. } => {
-                let mut start = 0;
-                for (number, end) in (*first_number..).zip(memchr_iter(b'\n', text)) {
-                    let line = &text[start..end];
-                    let line = line.strip_suffix(b"\r").unwrap_or(line);
-                    // Files that were joined have a mark where each began.
-                    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-                    take(number, line, line)?;
-                    start = end + 1;
-                }
-            }
-            Content::Rows(rows) => {
-                for row in rows {
-                    take(row.number, &text[row.line.clone()], &text[row.cell.clone()])?;
-                }
-            }
+            start = end + 1;
         }
         Ok(entries)
     }
+}
+
+/// Whether a carriage return is not part of a line end.
+fn has_lone_return(text: &[u8]) -> bool {
+    // With no early exit, this compiles to vector instructions.
+    let pairs = text.iter().zip(&text[1..]);
+    memchr::memchr(b'\r', text).is_some()
+        && pairs.fold(false, |found, (&byte, &next)| found | (byte == b'\r') & (next != b'\n'))
 }

@@ -6,11 +6,13 @@ use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
 
 use super::batch::{Batch, Entry};
+use super::cutting::{Cutter, skip};
 use super::decoding::{Text, decode};
-use super::lines::{self, Lines};
+use super::header::Header;
 use super::options::Reading;
-use super::source::Source;
-use super::table::Table;
+use super::rules::Rules;
+use super::source::{Source, Stream};
+use super::table::{self, Column};
 use super::workers::in_order;
 use crate::progress;
 
@@ -82,31 +84,34 @@ impl Input {
         let reading = &self.reading;
         for source in &mut self.sources {
             let name = source.name();
-            let mut open = || {
-                let bytes = bar.wrap_read(source.open(self.keeps_pipes)?);
-                let text = decode(Box::new(bytes), reading.encoding)?;
-                anyhow::Ok((text.is_converted, batches(text, reading)?))
+            let opened = source.open(self.keeps_pipes).with_context(|| name.clone())?;
+            let opened = open(Box::new(bar.wrap_read(opened)), reading);
+            let Some((mut cutter, header, rules)) = opened.with_context(|| name.clone())? else {
+                continue;
             };
-            let (is_converted, mut next) = open().context(name.clone())?;
-            in_order(
-                most_threads,
-                || next().with_context(|| name.clone()),
-                |batch| work(&batch.entries(reading, is_converted).with_context(|| name.clone())?),
-                &mut take,
-            )?;
+            let work_on = |batch: &Batch| {
+                let column = header.as_ref().map(|header| Column::read(batch, header, reading));
+                let column = column.transpose().with_context(|| name.clone())?;
+                let entries = match &column {
+                    Some(column) => column.entries(batch, rules),
+                    None => batch.lines(rules),
+                };
+                work(&entries.with_context(|| name.clone())?)
+            };
+            let next = || cutter.next_batch().with_context(|| name.clone());
+            in_order(most_threads, next, work_on, &mut take)?;
         }
         Ok(())
     }
 }
 
-type Batches<'a> = Box<dyn FnMut() -> Result<Option<Batch>> + Send + 'a>;
-
-fn batches(Text { mut reader, .. }: Text, reading: &Reading) -> Result<Batches<'_>> {
-    lines::skip(&mut reader, reading.skip)?;
-    if reading.is_table() {
-        let mut table = Table::open(reader, reading)?;
-        return Ok(Box::new(move || table.as_mut().map_or(Ok(None), Table::next_batch)));
-    }
-    let mut lines = Lines { reader, next_number: reading.skip + 1 };
-    Ok(Box::new(move || lines.next_batch()))
+/// Reads up to the first item. Only a table has a header, and one that is blank gives nothing.
+fn open(bytes: Stream, reading: &Reading) -> Result<Option<(Cutter, Option<Header>, Rules<'_>)>> {
+    let Text { mut reader, is_converted } = decode(bytes, reading.encoding)?;
+    let rules = Rules::new(reading, is_converted);
+    skip(&mut reader, reading.skip)?;
+    Ok(match reading.is_table() {
+        true => table::open(reader, reading)?.map(|(header, cutter)| (cutter, Some(header), rules)),
+        false => Some((Cutter::of_lines(reader, reading.skip + 1), None, rules)),
+    })
 }

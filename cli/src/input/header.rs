@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use anyhow::{Result, bail, ensure};
 use csv::ReaderBuilder;
 
-use super::lines::count_lines;
+use super::batch::count_lines;
 use super::options::Reading;
 use super::rules::{at_line, encoding_fault, trimmed};
 use crate::messages::shown;

@@ -5,18 +5,18 @@
 //! | `files` | A pass over all of the input |
 //! | `source` | A file's or a pipe's bytes, more than once |
 //! | `decoding` | Decompression, and UTF-16 |
-//! | `lines`, `table` | Cutting the text into batches of lines, or of a column's cells. `header` finds the column |
+//! | `cutting` | Cutting the text into batches of whole lines or rows |
 //! | `workers` | Batches to all cores, and their results back in order |
-//! | `batch` | A batch's items, as `rules` allows them |
+//! | `batch`, `table` | A batch's lines or a column's cells, as `rules` allows them. `header` finds the column |
 //!
 //! Where a file can be read in two ways, reading stops with its name, the line, and the flag of
 //! `options` that settles it. An item is never quoted, since it may be a password.
 
 mod batch;
+mod cutting;
 mod decoding;
 mod files;
 mod header;
-mod lines;
 mod options;
 mod rules;
 mod source;

@@ -7,17 +7,12 @@ use super::options::Reading;
 
 /// The most bytes in a line, or in a row of a table.
 pub const LONGEST_LINE: usize = 1 << 20;
+pub const TOO_LONG: &str =
+    "is longer than the limit of 1 MiB; are its line ends or a closing quote missing?";
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub fn at_line(line: u64, cause: &str) -> Error {
     anyhow!("line {line} {cause}")
-}
-
-pub fn too_long(line: u64) -> Error {
-    at_line(
-        line,
-        "is longer than the limit of 1 MiB; are its line ends or a closing quote missing?",
-    )
 }
 
 /// Why some bytes cannot be taken for text, if they cannot.
@@ -40,20 +35,22 @@ pub fn encoding_fault(bytes: &[u8], is_converted: bool) -> Option<&'static str> 
 pub struct Rules<'a> {
     reading: &'a Reading,
     is_converted: bool,
-    /// These are searched for in a whole batch first, which spares nearly every item its own search.
     checks_encoding: bool,
     checks_returns: bool,
 }
 
 impl<'a> Rules<'a> {
-    /// For the items that are in `text`.
-    pub fn new(reading: &'a Reading, is_converted: bool, text: &[u8]) -> Self {
-        Self {
-            reading,
-            is_converted,
-            checks_encoding: !reading.bytes && encoding_fault(text, is_converted).is_some(),
-            checks_returns: !reading.bytes && memchr(b'\r', text).is_some(),
-        }
+    pub fn new(reading: &'a Reading, is_converted: bool) -> Self {
+        let checks = !reading.bytes;
+        Self { reading, is_converted, checks_encoding: checks, checks_returns: checks }
+    }
+
+    /// The same, without the checks that none of the items in `text` can fail.
+    pub fn for_text(mut self, text: &[u8], may_have_returns: bool) -> Self {
+        self.checks_encoding =
+            self.checks_encoding && encoding_fault(text, self.is_converted).is_some();
+        self.checks_returns &= may_have_returns;
+        self
     }
 
     /// The item in a line or a cell, which is empty if that is blank, or why there is a doubt.

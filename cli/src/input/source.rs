@@ -9,6 +9,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::messages::shown_path;
 
+/// The most that Linux gives by default.
+const PIPE_BYTES: usize = 1 << 20;
+
 pub type Stream = Box<dyn Read + Send>;
 
 pub fn is_standard_stream(path: &Path) -> bool {
@@ -62,6 +65,8 @@ impl Source {
         }
         let is_standard = is_standard_stream(&self.path);
         let original = if is_standard { standard_input()? } else { File::open(&self.path)? };
+        // With the usual 64 KiB, the two ends would spend their time waking each other.
+        _ = rustix::pipe::fcntl_setpipe_size(&original, PIPE_BYTES);
         if !keep || self.length.is_some() {
             return Ok(Box::new(original));
         }

@@ -22,12 +22,19 @@ struct Results<Take> {
     outcome: Result<()>,
 }
 
+/// glibc would give each batch's buffers back to the system, and fault them in for the next. Once it
+/// has seen a block of some size freed, it keeps twice as much.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+}
+
 pub fn in_order<T>(
     most_threads: usize,
     next: impl FnMut() -> Result<Option<Batch>> + Send,
     work: impl Fn(&Batch) -> Result<T> + Sync,
     take: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
+    keep_freed_memory();
     let (reader, is_over) = (Mutex::new((0, next)), AtomicBool::new(false));
     let (results, next_turn) =
         (Mutex::new(Results { turn: 0, take, outcome: Ok(()) }), Condvar::new());

@@ -46,6 +46,7 @@ fn every_form_gives_the_filter_of_the_clean_file() {
         (rows("Users, 2024\n\nid\tname \n", "1,5\t{}\n"), "--column name"),
         (rows("sep=;\nid;name\n", "1,5;{};\n"), "--column name"),
         (rows("Name,\n,\nid,name\n", "1,{}\n"), "--column name"),
+        (rows("size,name\n", "5\" disk,{}\n"), "--column name"),
         (rows("id:name\n", "1:{}\n"), "--column name --separator :"),
         (rows("size\tname\n", "\"big\" one\t{}\n"), "--column name --no-quotes"),
         (rows("name,note\n", "{}\n"), "--column name --ragged"),
@@ -67,6 +68,7 @@ fn a_doubt_names_the_file_the_line_and_the_flag() {
     let shell = Shell::without_server();
     let late =
         [lines("item", 100_000).as_bytes(), b"\xe9\n", b"a \n".repeat(200_000).as_slice()].concat();
+    let late_row = [b"id,name\n", b"\"5\n\",a\r\n".repeat(100_000).as_slice(), b"1\n"].concat();
     let doubts: &[(&[u8], &str, &[&str])] = &[
         (b"a\n\nsecret \n", "", &["line 3", "--trim", "--keep-spaces"]),
         (&late, "", &["line 100001", "--encoding", "--bytes"]),
@@ -79,6 +81,7 @@ fn a_doubt_names_the_file_the_line_and_the_flag() {
         (b"id,name\r\n\"\r\n\",a\r\n\r\n2,b,c\r\n", "--column name", &["line 5", "--ragged"]),
         (b"name,note\na,\"open\nb,c\n", "--column name", &["line 2", "--no-quotes"]),
         (b"name\n\"a\"b\n", "--column name", &["line 2", "--no-quotes"]),
+        (&late_row, "--column name", &["line 200002", "--ragged"]),
         (b"id,name\n1, a\n", "--column name", &["line 2", "--trim"]),
         (b"1,5;a\n", "--field 2", &["line 1", "--separator"]),
         (&gzip(lines("item", 999).as_bytes())[..900], "", &["cannot read"]),
