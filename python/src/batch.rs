@@ -12,13 +12,17 @@ const MOST_BYTES: usize = 1 << 20;
 const BATCHES_PER_TURN: usize = 16;
 
 /// Copies of items, which stay as they are while the GIL is released.
-#[derive(Default)]
 struct Batch {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
 impl Batch {
+    /// Growing from nothing would take longer than the lookups of a small batch.
+    fn new() -> Self {
+        Self { bytes: Vec::with_capacity(1000), ends: Vec::with_capacity(32) }
+    }
+
     #[inline(always)]
     fn push(&mut self, item: &[u8]) {
         self.bytes.extend_from_slice(item);
@@ -57,7 +61,7 @@ fn gather<'py>(
     items: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
     mut work: impl FnMut(&[&[u8]]) -> PyResult<()>,
 ) -> PyResult<()> {
-    let (mut batch, mut batches) = (Batch::default(), 0);
+    let (mut batch, mut batches) = (Batch::new(), 0);
     for item in items {
         with_bytes(&item?, |bytes| batch.push(bytes))?;
         if batch.is_full() {
@@ -78,6 +82,12 @@ pub fn answer_each(
     mut ask: impl FnMut(&[&[u8]]) -> PyResult<Vec<bool>>,
 ) -> PyResult<Vec<bool>> {
     let mut answers = Vec::new();
-    for_each_batch(items, |batch| ask(batch).map(|part| answers.extend(part)))?;
+    for_each_batch(items, |batch| {
+        match ask(batch)? {
+            first if answers.is_empty() => answers = first,
+            later => answers.extend(later),
+        }
+        Ok(())
+    })?;
     Ok(answers)
 }

@@ -26,6 +26,17 @@ impl Filter {
         with_bytes(item, |bytes| self.0.try_contains(bytes))
     }
 
+    /// The mirror's answers, or None if it would have to wait for any of them.
+    fn try_contains_many(&self, items: &Bound<PyAny>) -> PyResult<Option<Vec<bool>>> {
+        let mut is_whole = true;
+        let answers = answer_each(items, |batch| {
+            let answers = self.0.try_contains_many(batch);
+            is_whole &= answers.is_some();
+            Ok(answers.unwrap_or_default())
+        })?;
+        Ok(is_whole.then_some(answers))
+    }
+
     /// Whether each item may have been added. False is certain.
     fn contains_many(&self, items: &Bound<PyAny>) -> PyResult<Vec<bool>> {
         answer_each(items, |batch| match self.0.try_contains_many(batch) {

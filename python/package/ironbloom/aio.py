@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Filter", "open"]
 
+# A mirror answers this many in less time than it takes to hand them to a thread.
+_SMALL_BATCH = 1000
+
 
 class Filter:
     """Wraps an ironbloom.Filter. A call that is cancelled still runs to its end."""
@@ -28,6 +31,10 @@ class Filter:
         return await to_thread(self.blocking.__contains__, item) if answer is None else answer
 
     async def contains_many(self, items: Iterable[_Item]) -> list[bool]:
+        if isinstance(items, list | tuple | set | frozenset) and len(items) <= _SMALL_BATCH:
+            answers = self.blocking.try_contains_many(items)
+            if answers is not None:
+                return answers
         return await to_thread(self.blocking.contains_many, items)
 
     async def add(self, item: _Item) -> bool:

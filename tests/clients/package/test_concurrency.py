@@ -121,6 +121,10 @@ def test_asyncio_goes_on_while_a_call_waits(url: str, port: int) -> None:
         mirror = await ironbloom.aio.open(url, "users", max_lag=600)
         with servers.stalled(port):
             assert [await mirror.contains(name) for name in ("grace", "alan")] == [True, False]
+            # A small batch is answered without giving way to the loop.
+            with pytest.raises(StopIteration, match=r"\[True, False\]"):
+                mirror.contains_many(["grace", "alan"]).send(None)
+            assert await mirror.contains_many(iter(["grace", "alan"])) == [True, False]
         with pytest.raises(TypeError, match="await"):
             _ = "ada" in mirror
 
