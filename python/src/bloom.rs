@@ -15,12 +15,15 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::batch::answer_each;
-use crate::connect::{Tls, connect, if_exists};
+use crate::connect::{Tls, connect};
+use crate::design::{Design, Keywords};
 use crate::error::exception;
-use crate::item::{key_bytes, with_bytes};
+use crate::item::{owned_bytes, with_bytes};
 use crate::waiting::{is_interrupted, wait, wait_or_abandon};
 
 /// A Bloom filter in local memory. It grows past its capacity, and keeps its error rate.
+///
+/// The options are expansion, window, norenew, seed and layout.
 #[pyclass(frozen, module = "ironbloom")]
 pub struct Bloom(Mutex<Arc<LocalBloom>>);
 
@@ -49,10 +52,13 @@ impl Bloom {
 #[pymethods]
 impl Bloom {
     #[new]
-    #[pyo3(signature = (capacity, error, *, window=None))]
-    fn new(py: Python, capacity: u64, error: f64, window: Option<u32>) -> PyResult<Self> {
-        let options = BloomOptions { window_seconds: window, ..BloomOptions::new(capacity, error) };
-        wait(py, || Ok(LocalBloom::with_options(options)?)).map(Self::wrap)
+    #[pyo3(signature = (capacity, error, **options))]
+    fn new(py: Python, capacity: u64, error: f64, options: Option<&Keywords>) -> PyResult<Self> {
+        let design = Design::new(capacity, error, options)?;
+        if design.blueprint().shards != 1 {
+            return Err(PyValueError::new_err("only a filter on a server has shards"));
+        }
+        wait(py, || Ok(LocalBloom::with_options(design.blueprint().options)?)).map(Self::wrap)
     }
 
     fn __contains__(&self, item: &Bound<PyAny>) -> PyResult<bool> {
@@ -107,13 +113,13 @@ impl Bloom {
         timeout: f64,
         tls: Option<&Tls>,
     ) -> PyResult<()> {
-        let (py, key) = (key.py(), key_bytes(key)?);
+        let (py, key) = (key.py(), owned_bytes(key)?);
         let (client, filter) = (connect(py, url, timeout, tls)?, self.snapshot());
         let watcher = |_| match is_interrupted() {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         };
-        wait(py, || client.upload_with(key, &[filter], if_exists(replace), watcher))
+        wait(py, || client.upload_with(key, &[filter], IfExists::replace_if(replace), watcher))
     }
 
     fn __repr__(&self) -> String {

@@ -1,17 +1,16 @@
-//! `open` and `create`, and how they reach the server.
+//! `open`, `create` and `delete`, and how they reach the server.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use ironbloom_client::{
-    BloomOptions, Blueprint, Client, ConnectOptions, Identity, IfExists, OpenOptions,
-};
+use ironbloom_client::{Client, ConnectOptions, Error, Identity, IfExists, OpenOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::design::{Design, Keywords};
 use crate::error::exception;
 use crate::filter::Filter;
-use crate::item::key_bytes;
+use crate::item::owned_bytes;
 use crate::waiting::{wait, wait_or_abandon};
 
 /// PEM files for a rediss:// URL: the authorities to trust, and the client's certificate and key.
@@ -50,10 +49,6 @@ fn seconds(name: &str, seconds: f64) -> PyResult<Duration> {
     })
 }
 
-pub fn if_exists(replace: bool) -> IfExists {
-    if replace { IfExists::Replace } else { IfExists::Fail }
-}
-
 /// Opens the filter at a key.
 ///
 /// With max_lag, it keeps a mirror that has every add older than so many seconds. With confirmed,
@@ -68,39 +63,50 @@ pub fn open(
     timeout: f64,
     tls: Option<&Tls>,
 ) -> PyResult<Filter> {
-    let (py, key) = (key.py(), key_bytes(key)?);
+    let (py, key) = (key.py(), owned_bytes(key)?);
     let max_lag = max_lag.map(|lag| seconds("max_lag", lag)).transpose()?;
     let client = connect(py, url, timeout, tls)?;
     wait_or_abandon(py, move || client.open_with(key, OpenOptions { max_lag, confirmed }))
         .map(Filter)
 }
 
-/// Creates an empty filter, spread over so many keys as shards says, and tells whether it did.
+/// Creates an empty filter, and tells whether it did.
 ///
-/// A filter that is there already stays as it is, unless replace is set.
+/// A filter that is there already stays as it is, unless replace is set. The options are shards,
+/// expansion, window, norenew, seed and layout.
 #[pyfunction]
-#[pyo3(signature = (
-    url, key, *, capacity, error, shards=1, window=None, replace=false, timeout=5.0, tls=None
-))]
+#[pyo3(signature = (url, key, *, capacity, error, replace=false, timeout=5.0, tls=None, **options))]
 #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
 pub fn create(
     url: String,
     key: &Bound<PyAny>,
     capacity: u64,
     error: f64,
-    shards: usize,
-    window: Option<u32>,
     replace: bool,
     timeout: f64,
     tls: Option<&Tls>,
+    options: Option<&Keywords>,
 ) -> PyResult<bool> {
-    let (py, key) = (key.py(), key_bytes(key)?);
-    let options = BloomOptions { window_seconds: window, ..BloomOptions::new(capacity, error) };
-    let blueprint = Blueprint { options, shards };
-    blueprint.shard_options().map_err(exception)?;
+    let (py, key, design) = (key.py(), owned_bytes(key)?, Design::new(capacity, error, options)?);
+    let blueprint = design.blueprint();
+    // A bad option is a ValueError, as it is for a local filter.
+    blueprint.memory().map_err(exception)?;
     let client = connect(py, url, timeout, tls)?;
     wait(py, || match replace {
         true => client.create(key, blueprint, IfExists::Replace).map(|()| true),
         false => client.create_if_missing(key, blueprint),
+    })
+}
+
+/// Deletes a filter with its shards, and tells whether there was one.
+#[pyfunction]
+#[pyo3(signature = (url, key, *, timeout=5.0, tls=None))]
+pub fn delete(url: String, key: &Bound<PyAny>, timeout: f64, tls: Option<&Tls>) -> PyResult<bool> {
+    let (py, key) = (key.py(), owned_bytes(key)?);
+    let client = connect(py, url, timeout, tls)?;
+    wait(py, || match client.placement(&key) {
+        // A mistyped key must not cost its owner a value of another type.
+        Ok(_) | Err(Error::Missing(_)) => client.delete(key),
+        Err(error) => Err(error),
     })
 }

@@ -1,6 +1,5 @@
 //! A fill that has begun, and what may be its source.
 
-use ironbloom_client::Blueprint;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -21,21 +20,6 @@ impl Fill {
     /// Gives your word that the filter has every item. Raises ChangedError if it may have lost one.
     pub fn confirm(&self, py: Python) -> PyResult<()> {
         wait(py, || self.0.clone().confirm())
-    }
-}
-
-/// What to create if the filter is missing.
-pub fn blueprint(
-    capacity: Option<u64>,
-    error: Option<f64>,
-    shards: usize,
-) -> PyResult<Option<Blueprint<'static>>> {
-    match (capacity, error, shards) {
-        (Some(capacity), Some(error), _) => {
-            Ok(Some(Blueprint { shards, ..Blueprint::new(capacity, error) }))
-        }
-        (None, None, 1) => Ok(None),
-        _ => Err(PyValueError::new_err("creating a filter needs both capacity and error")),
     }
 }
 

@@ -4,7 +4,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::batch::{answer_each, for_each_batch};
-use crate::fill::{Fill, blueprint, refuse_used_generator};
+use crate::design::{Design, Keywords};
+use crate::fill::{Fill, refuse_used_generator};
 use crate::item::{refuse_lone_item, with_bytes};
 use crate::waiting::wait;
 
@@ -58,18 +59,19 @@ impl Filter {
     /// Adds every item of the source, confirms the filter, and tells how many items were new.
     ///
     /// The source is an iterable, or a function that gives one. If writers are active, it must not
-    /// start reading before this call. With capacity and error, a missing filter is created.
-    #[pyo3(signature = (source, *, capacity=None, error=None, shards=1))]
+    /// start reading before this call. With capacity and error, a missing filter is created, with
+    /// the options of create.
+    #[pyo3(signature = (source, *, capacity=None, error=None, **options))]
     fn fill(
         &self,
         source: &Bound<PyAny>,
         capacity: Option<u64>,
         error: Option<f64>,
-        shards: usize,
+        options: Option<&Keywords>,
     ) -> PyResult<u64> {
         let py = source.py();
         refuse_lone_item(source)?;
-        let fill = self.begin_fill(py, capacity, error, shards)?;
+        let fill = self.begin_fill(py, capacity, error, options)?;
         // An enumeration's class is both, and stands for its members.
         let is_function = source.is_callable() && !source.get_type().hasattr("__iter__")?;
         let items = if is_function { source.call0()? } else { source.clone() };
@@ -81,16 +83,16 @@ impl Filter {
     }
 
     /// The first step of fill, for those who add the items themselves.
-    #[pyo3(signature = (*, capacity=None, error=None, shards=1))]
+    #[pyo3(signature = (*, capacity=None, error=None, **options))]
     fn begin_fill(
         &self,
         py: Python,
         capacity: Option<u64>,
         error: Option<f64>,
-        shards: usize,
+        options: Option<&Keywords>,
     ) -> PyResult<Fill> {
-        let if_missing = blueprint(capacity, error, shards)?;
-        wait(py, || self.0.begin_fill(if_missing)).map(Fill)
+        let if_missing = Design::if_given(capacity, error, options)?;
+        wait(py, || self.0.begin_fill(if_missing.as_ref().map(Design::blueprint))).map(Fill)
     }
 
     /// Asks the server how many adds were of new items.

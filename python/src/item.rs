@@ -56,7 +56,7 @@ pub fn refuse_lone_item(items: &Bound<PyAny>) -> PyResult<()> {
     Ok(())
 }
 
-/// A key, which is given as an item is.
-pub fn key_bytes(key: &Bound<PyAny>) -> PyResult<Vec<u8>> {
-    with_bytes(key, <[u8]>::to_vec)
+/// A key or a seed, which is given as an item is.
+pub fn owned_bytes(item: &Bound<PyAny>) -> PyResult<Vec<u8>> {
+    with_bytes(item, <[u8]>::to_vec)
 }

@@ -2,7 +2,8 @@
 //!
 //! | Module    | Job |
 //! |-----------|-----|
-//! | `connect` | `open` and `create` |
+//! | `connect` | `open`, `create` and `delete` |
+//! | `design`  | The keywords that describe a new filter |
 //! | `filter`  | A filter on the server |
 //! | `fill`    | A fill that has begun, and its source |
 //! | `bloom`   | A filter in local memory |
@@ -16,6 +17,7 @@
 mod batch;
 mod bloom;
 mod connect;
+mod design;
 mod error;
 mod fill;
 mod filter;
@@ -28,7 +30,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         bloom::Bloom,
-        connect::{Tls, create, open},
+        connect::{Tls, create, delete, open},
         fill::Fill,
         filter::Filter,
     };

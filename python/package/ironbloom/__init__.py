@@ -1,6 +1,6 @@
 """Bloom filters on a Redis server or cluster, with mirrors in local memory."""
 
-from ._native import Bloom, Fill, Filter, Tls, create, open
+from ._native import Bloom, Fill, Filter, Tls, create, delete, open
 from .errors import (
     BadDataError,
     ChangedError,
@@ -34,5 +34,6 @@ __all__ = [
     "UnconfirmedError",
     "UnreachableError",
     "create",
+    "delete",
     "open",
 ]

@@ -1,8 +1,10 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
-from typing import Self, TypeAlias, final
+from typing import Self, TypeAlias, Unpack, final
 
-__all__ = ["Bloom", "Fill", "Filter", "Tls", "create", "open"]
+from .options import LocalOptions, Options
+
+__all__ = ["Bloom", "Fill", "Filter", "Tls", "create", "delete", "open"]
 
 _Item: TypeAlias = str | bytes | bytearray | memoryview | int
 _Path: TypeAlias = str | PathLike[str]
@@ -37,10 +39,10 @@ class Filter:
         *,
         capacity: int | None = None,
         error: float | None = None,
-        shards: int = 1,
+        **options: Unpack[Options],
     ) -> int: ...
     def begin_fill(
-        self, *, capacity: int | None = None, error: float | None = None, shards: int = 1
+        self, *, capacity: int | None = None, error: float | None = None, **options: Unpack[Options]
     ) -> Fill: ...
     def count(self) -> int: ...
     @property
@@ -48,7 +50,7 @@ class Filter:
 
 @final
 class Bloom:
-    def __new__(cls, capacity: int, error: float, *, window: int | None = None) -> Self: ...
+    def __new__(cls, capacity: int, error: float, **options: Unpack[LocalOptions]) -> Self: ...
     def __contains__(self, item: _Item, /) -> bool: ...
     def contains_many(self, items: Iterable[_Item]) -> list[bool]: ...
     def add(self, item: _Item) -> bool: ...
@@ -82,9 +84,9 @@ def create(
     *,
     capacity: int,
     error: float,
-    shards: int = 1,
-    window: int | None = None,
     replace: bool = False,
     timeout: float = 5.0,
     tls: Tls | None = None,
+    **options: Unpack[Options],
 ) -> bool: ...
+def delete(url: str, key: str | bytes, *, timeout: float = 5.0, tls: Tls | None = None) -> bool: ...

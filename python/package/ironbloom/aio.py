@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from asyncio import to_thread
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, Unpack
 
 from . import _native
+from .options import Options
 
 if TYPE_CHECKING:
     from ._native import _Item
@@ -49,11 +50,11 @@ class Filter:
         *,
         capacity: int | None = None,
         error: float | None = None,
-        shards: int = 1,
+        **options: Unpack[Options],
     ) -> int:
         """The source is read in another thread."""
         fill = self.blocking.fill
-        return await to_thread(fill, source, capacity=capacity, error=error, shards=shards)
+        return await to_thread(fill, source, capacity=capacity, error=error, **options)
 
 
 async def open(

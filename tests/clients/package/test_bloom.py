@@ -3,6 +3,7 @@
 import os
 import resource
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -69,3 +70,33 @@ def test_upload_replaces_only_when_told(local: ironbloom.Bloom, url: str) -> Non
 def test_bad_sizes_are_refused(capacity: int, error: float) -> None:
     with pytest.raises(ValueError, match=r"capacity|error rate"):
         ironbloom.Bloom(capacity, error)
+
+
+def test_save_writes_through_a_link_and_only_to_a_file(
+    local: ironbloom.Bloom, tmp_path: Path
+) -> None:
+    link, target, pipe = tmp_path / "link", tmp_path / "target", tmp_path / "pipe"
+    target.touch()
+    target.chmod(0o666)
+    link.symlink_to(target)
+    local.save(link)
+    assert link.is_symlink()
+    assert (7 in ironbloom.Bloom.load(target), target.stat().st_mode & 0o777) == (True, 0o666)
+    os.mkfifo(pipe)
+    with pytest.raises(OSError, match="not a regular file"):
+        local.save(pipe)
+    assert pipe.is_fifo()
+
+
+def test_options() -> None:
+    def false_positives(seed: bytes) -> list[bool]:
+        seeded = ironbloom.Bloom(100, 0.25, seed=seed)
+        seeded.add_many(range(100))
+        return seeded.contains_many(range(1000))
+
+    assert false_positives(b"a") == false_positives(b"a") != false_positives(b"b")
+    with pytest.raises(ironbloom.FullError):
+        ironbloom.Bloom(10, 1e-9, expansion=0).add_many(range(11))
+    sharded: dict[str, Any] = {"shards": 2}
+    with pytest.raises(ValueError, match="shards"):
+        ironbloom.Bloom(10, 0.1, **sharded)

@@ -9,6 +9,7 @@ import pytest
 
 import ironbloom
 import servers
+from ironbloom.options import Options
 
 
 def test_add_tells_what_was_new(users: ironbloom.Filter) -> None:
@@ -31,6 +32,7 @@ def test_a_mirror_without_its_lease_raises(url: str, port: int) -> None:
     with servers.stalled(port):
         servers.wait_until(lambda: not mirror.is_mirrored, "the lease to end")
         assert mirror.try_contains("ada") is None
+        assert mirror.try_contains_many(["ada"]) is None
         with pytest.raises(ironbloom.TimedOutError):
             _ = "ada" in mirror
 
@@ -45,6 +47,32 @@ def test_create_keeps_a_filter_unless_told_to_replace_it(url: str, port: int) ->
     assert servers.cli(port, "BF.INFO", "users", "WINDOW").strip() == "60"
 
 
+@pytest.mark.parametrize(
+    ("options", "field", "expected"),
+    [
+        ({"layout": "redisbloom"}, "LAYOUT", "redisbloom"),
+        ({"window": 60, "norenew": True}, "NORENEW", "1"),
+        ({"expansion": 4}, "EXPANSION", "4"),
+    ],
+)
+def test_create_and_fill_take_options(
+    url: str, port: int, options: Options, field: str, expected: str
+) -> None:
+    ironbloom.create(url, "made", capacity=10, error=0.01, **options)
+    ironbloom.open(url, "filled", confirmed=True).fill([1], capacity=10, error=0.01, **options)
+    for key in ("made", "filled"):
+        assert servers.cli(port, "BF.INFO", key, field).strip() == expected
+
+
+def test_a_seed_is_the_servers_own(url: str, port: int) -> None:
+    ironbloom.create(url, "ours", capacity=10, error=0.01, seed="secret")
+    servers.cli(port, "BF.RESERVE", "same", "0.01", "10", "SEED", "secret")
+    servers.cli(port, "BF.RESERVE", "other", "0.01", "10", "SEED", "another")
+    assert servers.cli(port, "BF.MERGE", "ours", "1", "same") == "OK\n"
+    with pytest.raises(subprocess.CalledProcessError):
+        servers.cli(port, "BF.MERGE", "ours", "1", "other")
+
+
 def test_shards_spread_over_a_cluster() -> None:
     with servers.cluster() as ports:
         ironbloom.create(servers.url(ports[0]), "ids", capacity=50_000, error=1e-9, shards=64)
@@ -52,6 +80,8 @@ def test_shards_spread_over_a_cluster() -> None:
         mirror = ironbloom.open(servers.url(ports[2]), "ids", max_lag=60)
         assert mirror.contains_many(range(40_000)) == [True] * 20_000 + [False] * 20_000
         assert all(int(servers.cli(port, "DBSIZE")) > 1 for port in ports)
+        assert [ironbloom.delete(servers.url(ports[0]), "ids") for _ in range(2)] == [True, False]
+        assert all(servers.cli(port, "DBSIZE") == "0\n" for port in ports)
 
 
 @pytest.mark.parametrize("max_lag", [None, 0.1])
@@ -99,6 +129,8 @@ def test_another_type_is_left_alone(url: str, port: int) -> None:
     servers.cli(port, "SET", "text", "kept")
     with pytest.raises(ironbloom.NotAFilterError):
         ironbloom.create(url, "text", capacity=10, error=0.01, replace=True)
+    with pytest.raises(ironbloom.NotAFilterError):
+        ironbloom.delete(url, "text")
     assert servers.cli(port, "GET", "text") == "kept\n"
 
 
@@ -110,11 +142,22 @@ def test_bad_times_are_refused(url: str, name: str, seconds: float) -> None:
         ironbloom.open(url, "users", **options)
 
 
-@pytest.mark.parametrize("bad", [{"capacity": 0}, {"capacity": -1}, {"error": 2}, {"shards": 0}])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"capacity": 0},
+        {"capacity": -1},
+        {"error": 2},
+        {"shards": 0},
+        {"layout": "x"},
+        {"norenew": True},
+        {"windw": 1},
+    ],
+)
 def test_bad_sizes_replace_nothing(url: str, bad: dict[str, Any]) -> None:
     ironbloom.open(url, "users").add("ada")
     options: dict[str, Any] = {"capacity": 10, "error": 0.01, **bad}
-    with pytest.raises((ValueError, OverflowError, ironbloom.ServerError)):
+    with pytest.raises((ValueError, OverflowError, TypeError)):
         ironbloom.create(url, "users", replace=True, **options)
     assert "ada" in ironbloom.open(url, "users")
 
