@@ -40,7 +40,7 @@ impl Client {
 
     /// A client of the same servers, with connections of its own. A dump in RedisBloom's layout
     /// needs one, since the server knows it by its connection.
-    pub fn detached(&self) -> Self {
+    pub(crate) fn detached(&self) -> Self {
         Self { router: Arc::new(self.router.detached()) }
     }
 

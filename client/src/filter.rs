@@ -70,11 +70,6 @@ impl Filter {
         &self.remote.client
     }
 
-    /// What it was opened with.
-    pub fn options(&self) -> OpenOptions {
-        self.options
-    }
-
     fn lookup(&self) -> Operation {
         match self.options {
             OpenOptions { confirmed: true, .. } => Operation::ConfirmedLookup,

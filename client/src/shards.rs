@@ -89,11 +89,6 @@ impl Shards {
         check_count(shards.len()).map(|()| Self(shards))
     }
 
-    /// Gives the filters back.
-    pub fn into_vec(self) -> Vec<Bloom> {
-        self.0
-    }
-
     /// Adds items, and tells whether each was new.
     pub fn insert_many(&mut self, items: &[impl AsRef<[u8]>]) -> Result<Vec<bool>> {
         let mut are_new = vec![false; items.len()];

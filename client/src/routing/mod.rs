@@ -1,7 +1,7 @@
 //! Getting a command to the server that has its key, and its reply back.
 //!
-//! The `redis` crate parses URLs, and writes and parses the protocol. Its blocking cluster client serves one thread, and fails
-//! a batch as a whole, so the routing is done here.
+//! The `redis` crate parses URLs, and writes and parses the protocol. Its blocking cluster client
+//! serves one thread, and fails a batch as a whole, so the routing is done here.
 
 mod busy_wait;
 mod connection;
