@@ -39,7 +39,7 @@ fn add_keys(registry: &Registry, values: &[Facts]) -> Result<()> {
     for (name, help, measure) in KEY_METRICS {
         let metric = gauges(registry, &format!("key_{name}"), help, &["key", "type"])?;
         for (facts, value) in values.iter().filter_map(|facts| Some((facts, measure(facts)?))) {
-            metric.with_label_values(&[&label(&facts.key), facts.kind.name()]).set(value);
+            metric.with_label_values(&[&*label(&facts.key), facts.kind.name()]).set(value);
         }
     }
     let help = "1 for each thing that is wrong with it.";
@@ -47,7 +47,7 @@ fn add_keys(registry: &Registry, values: &[Facts]) -> Result<()> {
     for facts in values {
         for advice in facts.advice() {
             metric
-                .with_label_values(&[&label(&facts.key), facts.kind.name(), advice.name()])
+                .with_label_values(&[&*label(&facts.key), facts.kind.name(), advice.name()])
                 .set(1.0);
         }
     }
@@ -67,7 +67,11 @@ fn add_servers(registry: &Registry, servers: &Servers) -> Result<()> {
     for (server, fields) in servers {
         let text = |name: &str| fields.get(name).map_or("", String::as_str);
         module
-            .with_label_values(&[server, text("bf_ironbloom_version"), text("bf_vector_path")])
+            .with_label_values(&[
+                server.as_str(),
+                text("bf_ironbloom_version"),
+                text("bf_vector_path"),
+            ])
             .set(1.0);
         for (name, value) in fields {
             if let Ok(value) = value.parse() {
