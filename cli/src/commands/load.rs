@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use ironbloom_client::{Client, IfExists};
 
@@ -41,9 +41,12 @@ pub fn run(server: &Server, Load { key, files, replace, sizing, reading }: Load)
     let mut sizing = match client.filter_facts(key)? {
         None => sizing,
         Some(old) if replace => {
-            if old.window_seconds.is_some() {
-                note("the new filter has no WINDOW, so its items will not expire");
-            }
+            // Only the server's clock can say when an item was added.
+            ensure!(
+                old.window_seconds.is_none(),
+                "the filter has a WINDOW, which a new one would lack; add to it without --replace, \
+                 or delete it first"
+            );
             sizing.or_as(&old)
         }
         Some(_) => {

@@ -53,7 +53,7 @@ fn a_wrong_size_is_put_right_or_refused() {
 fn an_existing_filter_keeps_its_items_and_takes_none_of_a_bad_file() {
     let mut server = Server::start();
     let shell = Shell::on(&server);
-    server.pipeline(["BF.ADD k old", "SET text x"]);
+    server.pipeline(["BF.ADD k old", "SET text x", "BF.RESERVE lately 0.01 100 WINDOW 3600"]);
     shell.write("list", lines("item", 60_000));
     let before = server.digest();
     for flag in ["", "--replace"] {
@@ -61,6 +61,7 @@ fn an_existing_filter_keeps_its_items_and_takes_none_of_a_bad_file() {
         shell.fails(&format!("ironbloom load k list missing {flag}"), &["missing"]);
         shell.fails(&format!("ironbloom load text list {flag}"), &["not hold a Bloom filter"]);
     }
+    shell.fails("ironbloom load lately list --replace", &["WINDOW"]);
     shell.fails("echo | ironbloom load k - --replace", &["no items"]);
     assert_eq!(server.digest(), before);
     shell.ok("cat list | ironbloom load k -");
