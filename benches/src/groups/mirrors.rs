@@ -1,10 +1,13 @@
 //! The Rust client: what its mirrors cost a server, and what its lookups cost the application.
 
+mod library;
+
 use std::hint::black_box;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use ironbloom_client::{Client, Filter, IfExists, OpenOptions};
+use ironbloom_client::redis::cmd;
+use ironbloom_client::{Bloom, Client, Filter, IfExists, OpenOptions};
 use ironbloom_tests::{Server, wait_until};
 
 use crate::fill;
@@ -12,7 +15,7 @@ use crate::race::{Case, NATIVE, Race, Turn};
 use crate::row::{Contender, Target};
 use crate::run::Run;
 use crate::work::{clock, play};
-use crate::workload::{absent, batches, item, present};
+use crate::workload::{absent, batches, item, item_of, present, short};
 
 const MIRRORS: usize = 200;
 const ADDS_PER_MILLISECOND: usize = 50;
@@ -160,7 +163,66 @@ fn cost_to_the_application(run: &Run) {
     }
 }
 
+/// The client's batches beside `BF.MEXISTS` through the same connection, a round trip at a time.
+fn batches_of_any_shape(run: &Run) {
+    let Some(race) = &mut Race::start(run, "The Rust client's batches, on 3M", NATIVE) else {
+        return;
+    };
+    race.all("BF.RESERVE k 0.001 3000000");
+    fill::bloom(race, 0..1_000_000);
+    let (client, mut numbers) = (client(race), absent());
+    let (remote, mirror) = (client.open("k").unwrap(), client.open_with("k", MIRRORED).unwrap());
+    type Call<'a> = &'a dyn Fn(&[Vec<u8>]) -> Vec<bool>;
+    let raw = |name, batch: &[Vec<u8>]| client.read("k", cmd(name).arg("k").arg(batch)).unwrap();
+    let calls: [(&str, Call); 5] = [
+        ("contains_many, mirror", &|batch| mirror.contains_many(batch).unwrap()),
+        ("contains_many, server", &|batch| remote.contains_many(batch).unwrap()),
+        ("BF.MEXISTS", &|batch| raw("BF.MEXISTS", batch)),
+        ("add_many", &|batch| remote.add_many(batch).unwrap()),
+        ("BF.MADD", &|batch| raw("BF.MADD", batch)),
+    ];
+    for (size, count, length) in
+        [(7, 3500, 21), (300, 30_000, 21), (30_000, 30_000, 5), (300, 3000, 3000)]
+    {
+        for (name, call) in calls {
+            let name = format!("{name}: {size} items of {length} bytes");
+            row(race, &name, ("ns", Target::None), |_| {
+                let numbers = numbers.by_ref().take(count);
+                let items: Vec<_> =
+                    numbers.map(|number| item_of(number, length..=length)).collect();
+                let (nanoseconds, answers) = clock(|| items.chunks(size).flat_map(call).count());
+                assert_eq!(answers, count);
+                nanoseconds / count as f64
+            });
+        }
+    }
+}
+
+fn whole_filters(run: &Run) {
+    let Some(race) = &mut Race::start(run, "Whole filters", NATIVE) else { return };
+    let client = client(race);
+    for capacity in [3000, 1_300_000, 70_000_000] {
+        let mut local = Bloom::new(capacity, 0.001).unwrap();
+        local.insert_all((0..capacity / 10).map(u64::to_le_bytes)).unwrap();
+        let file = local.to_bytes();
+        let works: [(&str, &dyn Fn()); 5] = [
+            ("upload", &|| client.upload("k", &[&local], IfExists::Replace).unwrap()),
+            ("download", &|| _ = client.download("k").unwrap()),
+            ("opening a mirror", &|| _ = client.open_with("k", MIRRORED).unwrap()),
+            ("to_bytes", &|| _ = black_box(local.to_bytes())),
+            ("from_bytes", &|| _ = Bloom::from_bytes(&file).unwrap()),
+        ];
+        for (name, work) in works {
+            let name = format!("{name}, {}", short(capacity));
+            row(race, &name, ("ms", Target::None), |_| clock(work).0 / 1e6);
+        }
+    }
+}
+
 pub fn run(run: &Run) {
     cost_to_the_server(run);
     cost_to_the_application(run);
+    batches_of_any_shape(run);
+    whole_filters(run);
+    library::run(run);
 }

@@ -59,7 +59,10 @@ def main(stack: ExitStack) -> None:
         "Server, `in`": (one_by_one(remote), 1000),
         "Server, `contains_many`": (in_batches(remote.contains_many, BATCH), 20_000),
         "redis-py, `exists`": (lambda items: [theirs.exists("filter", i) for i in items], 1000),
-        "redis-py, `mexists`": (in_batches(lambda items: theirs.mexists("filter", *items), BATCH), 20_000),
+        "redis-py, `mexists`": (
+            in_batches(lambda items: theirs.mexists("filter", *items), BATCH),
+            20_000,
+        ),
     }
     columns = [
         race(entrants, partial(draw, filled=FILLED, present=present, lengths=lengths))

@@ -3,7 +3,7 @@
 import os
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
 from abloom import BloomFilter
@@ -50,7 +50,7 @@ def race(
     return [median(rounds) for rounds in times.values()]
 
 
-def show(heading: list[str], rows: dict[str, Sequence[float]], decimals: int) -> None:
+def show(heading: list[str], rows: Mapping[str, Sequence[float]], decimals: int) -> None:
     print(f"\n| {' | '.join(heading)} |\n|---|{'--:|' * (len(heading) - 1)}")
     for name, figures in rows.items():
         print(f"| {name} | {' | '.join(f'{figure:,.{decimals}f}' for figure in figures)} |")
