@@ -1,24 +1,21 @@
-"""Copies the docs' code blocks into examples/, each under the name in its first comment."""
+"""Copies the manual's Python and JavaScript into examples/, each named by its first comment."""
 
 import re
 import shutil
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parent / "examples"
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
 
 
 def extract() -> None:
     shutil.rmtree(EXAMPLES, ignore_errors=True)
     EXAMPLES.mkdir()
-    for page in ("clients.md", "python.md", "recipes.md"):
-        for block in re.findall(r"^```\w*\n(.*?)^```$", (DOCS / page).read_text(), re.M | re.S):
-            # The command's own tests run shell sessions.
-            if block.startswith("$ "):
-                continue
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for block in re.findall(r"^```(?:python|js)\n(.*?)^```$", page.read_text(), re.M | re.S):
             name = re.search(r"^(?:#|//) (\w+\.\w+)", block, re.M)
-            if not name:
-                raise ValueError(f"a block in {page} names no file:\n{block}")
+            if not name or (EXAMPLES / name[1]).exists():
+                raise ValueError(f"a block in {page} names no file of its own:\n{block}")
             (EXAMPLES / name[1]).write_text(block)
 
 

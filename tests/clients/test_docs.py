@@ -1,4 +1,4 @@
-"""Runs the code in docs/clients.md, docs/python.md and docs/recipes.md."""
+"""Runs the manual's Python and JavaScript."""
 
 import re
 import subprocess
@@ -7,17 +7,18 @@ import sys
 import pytest
 from redis import Redis
 
-import servers
 from extract import EXAMPLES
 
-INTERPRETERS = {".py": sys.executable, ".mjs": "node"}
+INTERPRETERS = {".py": [sys.executable, "-"], ".mjs": ["node", "--input-type=module"]}
 WITH_OWN_TESTS = {"database.py"}
 
 
 def run(name: str, port: int) -> subprocess.CompletedProcess[str]:
+    """Runs it on the test's own server, in place of the usual port."""
     path = EXAMPLES / name
-    command = [INTERPRETERS[path.suffix], str(path)]
-    return subprocess.run(command, env=servers.environment(port), capture_output=True, text=True)
+    assert "6379" in path.read_text(), "an example names its port"
+    code, command = path.read_text().replace("6379", str(port)), INTERPRETERS[path.suffix]
+    return subprocess.run(command, input=code, cwd=EXAMPLES, capture_output=True, text=True)
 
 
 def check_output(name: str, port: int) -> None:
