@@ -4,10 +4,14 @@ use ironbloom_tests::{Server, repository};
 
 use crate::shell::Shell;
 
+fn read(page: &str) -> String {
+    std::fs::read_to_string(repository(page)).unwrap()
+}
+
 #[test]
 fn the_sessions_in_the_manual_are_real() {
-    for page in ["docs/command-line.md", "docs/recipes.md"] {
-        let (text, server) = (std::fs::read_to_string(repository(page)).unwrap(), Server::start());
+    for page in ["README.md", "docs/command-line.md"] {
+        let (text, server) = (read(page), Server::start());
         let shell = Shell::on(&server);
         let sessions = text.split("```").filter_map(|block| block.strip_prefix("console\n$ "));
         let steps: Vec<_> = sessions.flat_map(|session| session.trim_end().split("\n$ ")).collect();
@@ -21,10 +25,11 @@ fn the_sessions_in_the_manual_are_real() {
 
 #[test]
 fn every_flag_is_in_the_manual_and_completes() {
-    let manual = std::fs::read_to_string(repository("docs/command-line.md")).unwrap();
+    let manual = read("docs/command-line.md") + &read("docs/connecting.md");
     let shell = Shell::without_server();
-    let help = shell
-        .ok("for job in load check build export import report size; do ironbloom $job -h; done");
+    let help = shell.ok(
+        "for job in load check build export import delete report size; do ironbloom $job -h; done",
+    );
     let completions = shell.ok("ironbloom completions bash");
     let words = help.split(|letter: char| letter != '-' && !letter.is_ascii_lowercase());
     for flag in words.filter(|word| word.starts_with("--")) {

@@ -6,11 +6,13 @@ mod connections;
 mod forks;
 mod lag;
 mod lookups;
+mod manual;
 mod mirrors;
 mod publishing;
 mod relay;
 mod shards;
 mod signals;
+mod tour;
 mod transfers;
 
 use std::time::Duration;
