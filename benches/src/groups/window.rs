@@ -53,13 +53,17 @@ pub fn run(run: &Run) {
     fill::bloom(race, 0..added);
 
     for (key, kind) in [("k", "plain"), ("window", "window")] {
-        let work = |name: &str, total, expect| {
-            Work::items(&format!("{name} {key}"), 100, total, expect).note(kind)
+        let work = |name: &str, items, total, expect| {
+            Work::items(&format!("{name} {key}"), items, total, expect).note(kind)
         };
-        let lookups = |expect| work("BF.MEXISTS", 160_000, expect);
+        let lookups = |expect| work("BF.MEXISTS", 100, 160_000, expect);
         lookups(Expect::Yes(0.0)).note("present").time_items(race, present(added).map(item));
         lookups(Expect::No(ERROR)).note("absent").time_items(race, absent().map(item));
-        let adds = work("BF.MADD", 80_000, Expect::Yes(ERROR));
-        adds.note("new").time_items(race, (added..).map(item));
+        let lookup = work("BF.EXISTS", 1, 15_000, Expect::No(ERROR));
+        lookup.note("absent").time_items(race, absent().map(item));
+        let new = &mut (added..).map(item);
+        for (name, items, total) in [("BF.MADD", 100, 80_000), ("BF.ADD", 1, 15_000)] {
+            work(name, items, total, Expect::Yes(ERROR)).note("new").time_items(race, &mut *new);
+        }
     }
 }

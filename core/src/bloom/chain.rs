@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// What a filter takes beside its arrays. A default one has 192 bytes of them, so more would show.
 pub(super) const BOXED: usize = 80;
 /// More accesses than this do not overlap, so a single item starts no more on speculation.
-const MOST_PREFETCHED: u32 = 12;
+pub(super) const MOST_PREFETCHED: u32 = 12;
 
 /// What a layout decides for a whole chain.
 pub(super) trait BloomLayout {
@@ -103,14 +103,18 @@ impl<P: BloomLayout> Chain<P> {
         )
     }
 
-    /// Hashes a single item, and starts its accesses in the last sub-filter, unless there are more
-    /// than `most`.
+    /// Starts a single item's accesses in the last sub-filter, unless there are more than `most`.
+    #[inline(always)]
+    pub fn prefetch_last(&self, hash: Hash, most: u32) {
+        if !self.is_cached() && self.last().shape.rounds() <= most {
+            self.last().prober().prefetch(hash, 0..most);
+        }
+    }
+
     #[inline(always)]
     fn hash_one(&self, item: &[u8], most: u32) -> Hash {
-        let (hash, last) = (self.layout.hash(item), self.last());
-        if !self.is_cached() && last.shape.rounds() <= most {
-            last.prober().prefetch(hash, 0..most);
-        }
+        let hash = self.layout.hash(item);
+        self.prefetch_last(hash, most);
         hash
     }
 

@@ -86,8 +86,7 @@ impl RawBloom {
         match &self.0 {
             Kind::Native(chain) => chain.prefetch(item),
             Kind::RedisBloom(chain) => chain.prefetch(item),
-            // Its generations are chosen by the time, which is the lookup's to ask for.
-            Kind::Window(_) => {}
+            Kind::Window(window) => window.prefetch(window.layout().hash(item)),
         }
     }
 

@@ -4,7 +4,7 @@
 //! and is gone after four thirds of one. Four generations are alive, each with a quarter of the
 //! error budget. After a clock is set back there are more, and new ones share what the others leave.
 
-use super::chain::{BOXED, BloomLayout, Chain, Progress, SubFilterInfo};
+use super::chain::{BOXED, BloomLayout, Chain, MOST_PREFETCHED, Progress, SubFilterInfo};
 use super::layout::native::Native;
 use super::options::{BloomOptions, MIN_NATIVE_ERROR};
 use super::search::{find, find_one};
@@ -119,7 +119,42 @@ impl Window {
         self.generations.free_expired(now, |_| {}).map_or_else(|| self.rotate(now, budget), Ok)
     }
 
+    /// Starts a single item's accesses in all generations, which would else be waited for in turn.
+    #[inline(always)]
+    pub fn prefetch(&self, hash: Hash) {
+        for chain in self.chains() {
+            chain.prefetch_last(hash, MOST_PREFETCHED);
+        }
+    }
+
+    #[inline(always)]
+    fn hashed(&self, block: &[&[u8]]) -> [Hash; BLOCK] {
+        let hashes = self.newest().hashed(block);
+        if block.len() == 1 {
+            self.prefetch(hashes[0]);
+        }
+        hashes
+    }
+
+    #[inline(always)]
+    fn has(&self, item: &[u8], now: u64) -> bool {
+        let hash = self.layout().hash(item);
+        self.prefetch(hash);
+        for slice in self.generations.live(now).rev() {
+            if find_one(&slice.chain.sub_filters, hash) {
+                return true;
+            }
+        }
+        false
+    }
+
     pub fn may_contain(&self, block: &[&[u8]], now: u64, found: &mut [bool]) {
+        if let [item] = block {
+            return dispatch(
+                #[inline(always)]
+                || found[0] = self.has(item, now),
+            );
+        }
         dispatch(
             #[inline(always)]
             || {
@@ -143,8 +178,8 @@ impl Window {
         dispatch(
             #[inline(always)]
             || {
+                let hashes = &self.hashed(block);
                 let (newest, older) = self.generations.for_adding();
-                let hashes = &newest.chain.hashed(block);
                 let progress = newest.chain.add_hashes(hashes, new, budget, beside);
 
                 let mut unseen = Selection::first(block.len()).filter(|item| new[item]);
@@ -172,8 +207,8 @@ impl Window {
         dispatch(
             #[inline(always)]
             || {
+                let hashes = &mut self.hashed(block);
                 let (newest, older) = self.generations.for_adding();
-                let hashes = &mut newest.chain.hashed(block);
                 let mut unseen = Selection::first(block.len());
                 for slice in older {
                     unseen = unseen - find(&slice.chain.sub_filters, hashes, unseen);
