@@ -1,5 +1,6 @@
 //! What the five plain types share.
 
+use std::iter::Fuse;
 use std::time::SystemTime;
 
 use arrayvec::ArrayVec;
@@ -15,12 +16,26 @@ pub(crate) fn now() -> u64 {
 }
 
 /// Holds items a block at a time, so that a stream of any length takes constant memory.
-pub(crate) fn in_blocks<T>(items: impl IntoIterator<Item = T>) -> impl Iterator<Item = Block<T>> {
-    let mut items = items.into_iter().fuse();
-    std::iter::from_fn(move || {
-        let block: Block<T> = items.by_ref().take(BLOCK).collect();
-        (!block.is_empty()).then_some(block)
-    })
+///
+/// It lends each block. An iterator would have to move it, which costs a short batch more than its
+/// lookups do.
+pub(crate) struct Blocks<I: Iterator> {
+    items: Fuse<I>,
+    block: Block<I::Item>,
+}
+
+impl<I: Iterator> Blocks<I> {
+    #[inline(always)]
+    pub fn of(items: impl IntoIterator<IntoIter = I>) -> Self {
+        Self { items: items.into_iter().fuse(), block: Block::new() }
+    }
+
+    #[inline]
+    pub fn next(&mut self) -> Option<&[I::Item]> {
+        self.block.clear();
+        self.block.extend(self.items.by_ref().take(BLOCK));
+        (!self.block.is_empty()).then_some(&self.block)
+    }
 }
 
 pub(crate) fn bytes_of<T: AsRef<[u8]>>(block: &[T]) -> impl Iterator<Item = &[u8]> {
@@ -32,11 +47,13 @@ pub(crate) fn answering<T, A>(
     items: impl IntoIterator<Item = T>,
     ask: impl Fn(&[T], &mut Block<A>),
 ) -> impl Iterator<Item = A> {
-    in_blocks(items).flat_map(move |block| {
+    let mut blocks = Blocks::of(items);
+    let answer_next_block = move || {
         let mut answers = Block::new();
-        ask(&block, &mut answers);
-        answers
-    })
+        ask(blocks.next()?, &mut answers);
+        Some(answers)
+    };
+    std::iter::from_fn(answer_next_block).flatten()
 }
 
 /// Gives a plain type, which wraps a raw one, its files, its size and its copies. They are

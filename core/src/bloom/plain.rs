@@ -4,7 +4,7 @@ use super::options::BloomOptions;
 use super::raw::RawBloom;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{answering, bytes_of, in_blocks, now, plain_type};
+use crate::plain::{Blocks, answering, bytes_of, now, plain_type};
 
 /// A set that answers "certainly not" or "probably", in a few bits an item.
 ///
@@ -80,8 +80,9 @@ impl Bloom {
         items: impl IntoIterator<Item: AsRef<[u8]>>,
     ) -> Result<Vec<bool>> {
         let mut are_new = Vec::new();
-        for block in in_blocks(items) {
-            self.insert_block(&block, |answers| are_new.extend_from_slice(answers))?;
+        let blocks = &mut Blocks::of(items);
+        while let Some(block) = blocks.next() {
+            self.insert_block(block, |answers| are_new.extend_from_slice(answers))?;
         }
         Ok(are_new)
     }
@@ -93,8 +94,9 @@ impl Bloom {
     /// As [`insert_many`](Self::insert_many).
     pub fn insert_all(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<u64> {
         let mut new = 0;
-        for block in in_blocks(items) {
-            self.insert_block(&block, |answers| {
+        let blocks = &mut Blocks::of(items);
+        while let Some(block) = blocks.next() {
+            self.insert_block(block, |answers| {
                 new += answers.iter().map(|&is_new| u64::from(is_new)).sum::<u64>();
             })?;
         }
@@ -124,8 +126,9 @@ impl Bloom {
     /// [`contains`](Self::contains) for each item.
     pub fn contains_many(&self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Vec<bool> {
         let mut found = Vec::new();
-        for block in in_blocks(items) {
-            self.0.may_contain(bytes_of(&block), &now, |answers| found.extend_from_slice(answers));
+        let blocks = &mut Blocks::of(items);
+        while let Some(block) = blocks.next() {
+            self.0.may_contain(bytes_of(block), &now, |answers| found.extend_from_slice(answers));
         }
         found
     }

@@ -4,7 +4,7 @@ use super::counters::{CellSize, OnOverflow, Outcome, dimensions};
 use super::raw::{RawCountMin, Weighted};
 use crate::limits::check_ratio;
 use crate::memory::SystemMemory;
-use crate::plain::{answering, bytes_of, in_blocks, now, plain_sketch, plain_type};
+use crate::plain::{Blocks, answering, bytes_of, now, plain_sketch, plain_type};
 use crate::{Error, Result};
 
 /// Counts any number of different items in fixed memory. An estimate is never too low.
@@ -97,8 +97,9 @@ impl CountMin {
         pairs: impl IntoIterator<Item = (T, i64)>,
     ) -> Result<()> {
         let mut outcome = Ok(());
-        for block in in_blocks(pairs) {
-            outcome = outcome.and(self.increment_block(&block).map(drop));
+        let blocks = &mut Blocks::of(pairs);
+        while let Some(block) = blocks.next() {
+            outcome = outcome.and(self.increment_block(block).map(drop));
         }
         outcome
     }

@@ -4,7 +4,7 @@ use super::options::{CuckooOptions, MAX_TABLES};
 use super::raw::RawCuckoo;
 use super::tables::{AddOptions, CuckooInfo, Outcome};
 use crate::memory::SystemMemory;
-use crate::plain::{answering, bytes_of, in_blocks, plain_type};
+use crate::plain::{Blocks, answering, bytes_of, plain_type};
 use crate::{Layout, Result};
 
 /// A filter that can also remove items. It keeps a copy for each time that one is inserted.
@@ -74,7 +74,11 @@ impl Cuckoo {
     ///
     /// If an item has no room. Those before it are in the filter, and some after it may be.
     pub fn insert_all(&mut self, items: impl IntoIterator<Item: AsRef<[u8]>>) -> Result<()> {
-        in_blocks(items).try_for_each(|block| self.insert_block(&block, false, |_| {}))
+        let blocks = &mut Blocks::of(items);
+        while let Some(block) = blocks.next() {
+            self.insert_block(block, false, |_| {})?;
+        }
+        Ok(())
     }
 
     #[inline]

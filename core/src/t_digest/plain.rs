@@ -3,7 +3,7 @@
 use super::raw::RawTDigest;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{in_blocks, now, plain_sketch, plain_type};
+use crate::plain::{Blocks, now, plain_sketch, plain_type};
 
 /// Estimates the quantiles and ranks of a stream of numbers, in a few kilobytes.
 ///
@@ -60,7 +60,11 @@ impl TDigest {
     ///
     /// As [`insert`](Self::insert). Some of the earlier values then stay in the digest.
     pub fn insert_all(&mut self, values: impl IntoIterator<Item = f64>) -> Result<()> {
-        in_blocks(values).try_for_each(|block| self.insert_many(&block))
+        let blocks = &mut Blocks::of(values);
+        while let Some(block) = blocks.next() {
+            self.insert_many(block)?;
+        }
+        Ok(())
     }
 
     /// Adds the values of another digest.

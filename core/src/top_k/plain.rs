@@ -4,7 +4,7 @@ use super::options::TopKOptions;
 use super::raw::RawTopK;
 use crate::Result;
 use crate::memory::SystemMemory;
-use crate::plain::{Block, answering, bytes_of, in_blocks, now, plain_sketch, plain_type};
+use crate::plain::{Block, Blocks, answering, bytes_of, now, plain_sketch, plain_type};
 
 /// The k most frequent items of a stream, in memory that depends only on k.
 ///
@@ -62,7 +62,8 @@ impl TopK {
 
     /// Counts each item of a batch or a stream with its weight.
     pub fn increment_all<T: AsRef<[u8]>>(&mut self, pairs: impl IntoIterator<Item = (T, u32)>) {
-        for block in in_blocks(pairs) {
+        let blocks = &mut Blocks::of(pairs);
+        while let Some(block) = blocks.next() {
             let pairs: Block<_> =
                 block.iter().map(|(item, weight)| (item.as_ref(), *weight)).collect();
             self.rotate().expect("the memory for a slice");
