@@ -51,6 +51,8 @@ struct Lane {
 pub struct Race<'a> {
     pub run: &'a Run,
     pub entrants: Vec<Entrant>,
+    /// The version that every connection speaks.
+    pub protocol: u8,
     title: String,
     layouts: &'static [Layout],
 }
@@ -71,7 +73,7 @@ impl<'a> Race<'a> {
         run.options.tables.admits(title).then(|| {
             let entrants = entrant::start_all(run, layouts, config);
             text::heading(title);
-            Self { run, entrants, title: title.into(), layouts }
+            Self { run, entrants, protocol: 2, title: title.into(), layouts }
         })
     }
 
@@ -109,18 +111,27 @@ impl<'a> Race<'a> {
 
     /// Frees what the servers hold for a connection or a statistic, so that it is not counted.
     fn drop_buffers(&mut self) {
-        for Entrant { server, .. } in &mut self.entrants {
-            server.pipeline(["SLOWLOG RESET", "CONFIG RESETSTAT"]);
-            **server = server.connect();
-        }
+        self.all("SLOWLOG RESET");
+        self.all("CONFIG RESETSTAT");
+        self.reconnect();
         // A server counts its clients' memory ten times a second.
         std::thread::sleep(Duration::from_millis(220));
+    }
+
+    /// A connection that has carried a large argument is read in larger pieces from then on, which
+    /// spares its server a third of the floor. So each row begins with new ones.
+    fn reconnect(&mut self) {
+        for Entrant { server, .. } in &mut self.entrants {
+            **server = server.connect();
+            server.ok(format!("HELLO {}", self.protocol));
+        }
     }
 
     fn sample(&mut self, case: &Case, rounds: usize, mut take: impl FnMut(Turn) -> Option<f64>) {
         if !self.run.options.rows.admits(&case.name) {
             return;
         }
+        self.reconnect();
         let contenders = self.entrants.iter().map(|entrant| entrant.contender).enumerate();
         let mut lanes: Vec<_> = contenders
             .chain([(0, Contender::Floor)])

@@ -77,7 +77,7 @@ fn batch_sizes(run: &Run) {
     let calls = batches("1 k", 100, present(filled.added).map(item))
         .map(|rest| Command::new("EVAL").arg(script).args(rest.0));
     Work::commands("BF.MEXISTS ×100 from Lua", TURN, Expect::Yes(0.0)).of(100).time(race, calls);
-    race.all("HELLO 3");
+    race.protocol = 3;
     filled.time(race, "RESP3", 100, TURN);
 }
 
