@@ -4,13 +4,15 @@ FUZZERS ?= snapshots chunks files requests
 FUZZ_SECONDS ?= 120
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-PACKAGE := ironbloom-$(VERSION)-$(shell uname -m)
+OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 LIBDIR = $(PREFIX)/lib/ironbloom
 # Debian's redis-server.service may only map code from /usr/lib. With the default prefix the file
 # goes there, and a link to it goes in LIBDIR.
 SERVICE_LIBDIR := /usr/lib/ironbloom
 EXAMPLE_PATH := /usr/local/lib/ironbloom/libironbloom.so
 
+# The oldest that the packages run on.
+export OLDEST_GLIBC := 2.28
 export TARGET_DIR := $(abspath $(or $(CARGO_TARGET_DIR),target))
 export MODULE := $(TARGET_DIR)/release/libironbloom.so
 # scripts/setup links the programs that it chose here.
@@ -28,8 +30,8 @@ HAS_CONDA = $(shell command -v micromamba || command -v mamba || command -v cond
 TEST := cargo test --locked
 TEST_PEER := $(ON_REDIS_8) $(TEST) -p ironbloom-tests --test server -- --include-ignored
 
-.PHONY: all build command help run cluster test test-servers test-peer test-clients test-arm soak bench lint \
-	fuzz memcheck install package
+.PHONY: all build command help run cluster test test-servers test-peer test-clients test-arm \
+	test-packages test-oldest-rust soak bench lint fuzz memcheck install package
 .NOTPARALLEL:
 
 all: build command ## Build the module and the ironbloom command
@@ -43,7 +45,7 @@ command: ## Build the ironbloom command
 	cargo build --locked --release -p ironbloom-cli
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-13s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-17s %s\n", $$1, $$2 }' Makefile
 
 run: build ## Start a server on loopback, with its data in ./data (PORT, SERVER)
 	@scripts/setup redis
@@ -75,9 +77,10 @@ test-clients: build ## Test through redis-py, node-redis and the Python package 
 	@scripts/setup clients
 	$(ON_REDIS_8) tests/clients/run test
 
-test-arm: ## Cross-build for aarch64, and test the core under qemu
-	@scripts/setup arm
-	scripts/test-arm
+# Redis 7.0 is the release that Debian 12 has for arm64.
+test-arm: build ## Test for aarch64 under qemu, and beside x86_64
+	@scripts/setup cross arm
+	scripts/with-server redis-server=7.0 scripts/test-arm
 
 soak: build ## Run the long and the large tests (SERVER)
 	$(ON_REDIS_8) $(TEST) -p ironbloom-tests --test soak -- --test-threads 1 --nocapture
