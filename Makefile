@@ -106,13 +106,14 @@ lint: ## Check the formatting, and run the linters
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	cargo clippy --locked -p ironbloom-tests --test soak --test memcheck -- -D warnings
 	cargo clippy --locked -p ironbloom-fuzz --features libfuzzer -- -D warnings
-	shellcheck scripts/* .ci/run tests/clients/run
+	shellcheck $$(grep -rl '^#!.*sh' scripts) tests/packages/* .ci/run tests/clients/run
 	tests/clients/run lint
 
 # Under sudo, a build would miss the user's Rust and leave root's files in the checkout.
 install: $(if $(SUDO_USER),,all) ## Install the module, the command and its completions (PREFIX, DESTDIR)
 	@test -f "$(MODULE)" -a -f "$(TARGET_DIR)/release/ironbloom" || { echo "Run make first." >&2; exit 1; }
-	scripts/install-command "$(TARGET_DIR)/release/ironbloom" "$(DESTDIR)$(PREFIX)"
+	install -D -m 755 "$(TARGET_DIR)/release/ironbloom" "$(DESTDIR)$(PREFIX)/bin/ironbloom"
+	scripts/install-completions "$(TARGET_DIR)/release/ironbloom" "$(DESTDIR)$(PREFIX)"
 	install -d "$(DESTDIR)$(LIBDIR)"
 	if [ "$(PREFIX)" = /usr/local ] && install -D -m 755 "$(MODULE)" "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so"; then \
 		ln -sfr "$(DESTDIR)$(SERVICE_LIBDIR)/libironbloom.so" "$(DESTDIR)$(LIBDIR)/"; \
@@ -120,10 +121,8 @@ install: $(if $(SUDO_USER),,all) ## Install the module, the command and its comp
 		install -m 755 "$(MODULE)" "$(DESTDIR)$(LIBDIR)/libironbloom.so"; \
 	fi
 	@echo "Add this line to redis.conf:"
-	@echo "loadmodule $(LIBDIR)/libironbloom.so"
+	@echo "loadmodule $(LIBDIR)/libironbloom.so bf-load-snapshot yes"
 
-package: build ## Write a tarball to dist/
-	install -D -m 755 "$(MODULE)" dist/$(PACKAGE)/libironbloom.so
-	install -m 644 redis.conf.example LICENSE dist/$(PACKAGE)
-	tar -czf dist/$(PACKAGE).tar.gz --owner=0 --group=0 -C dist $(PACKAGE)
-	rm -r dist/$(PACKAGE)
+package: ## Write tarballs, .deb files and wheels for x86_64 and aarch64 to dist/
+	@scripts/setup package
+	scripts/package $(VERSION)
