@@ -82,6 +82,10 @@ test-arm: build ## Test for aarch64 under qemu, and beside x86_64
 	@scripts/setup cross arm
 	scripts/with-server redis-server=7.0 scripts/test-arm
 
+test-packages: package ## Install and use each package. It needs root or sudo
+	@scripts/setup test_packages
+	tests/packages/run $(VERSION)
+
 soak: build ## Run the long and the large tests (SERVER)
 	$(ON_REDIS_8) $(TEST) -p ironbloom-tests --test soak -- --test-threads 1 --nocapture
 
