@@ -86,6 +86,12 @@ test-packages: package ## Install and use each package. It needs root or sudo
 	@scripts/setup test_packages
 	tests/packages/run $(VERSION)
 
+test-oldest-rust: ## Check that every crate compiles with the oldest Rust that we support
+	@scripts/setup compiler python
+	scripts/conda-install "$(TARGET_DIR)/oldest-rust" rust=$(OLDEST_RUST)
+	PATH="$(TARGET_DIR)/oldest-rust/bin:$$PATH" cargo check --locked --workspace --all-targets \
+		--target-dir "$(TARGET_DIR)/oldest-rust/build"
+
 soak: build ## Run the long and the large tests (SERVER)
 	$(ON_REDIS_8) $(TEST) -p ironbloom-tests --test soak -- --test-threads 1 --nocapture
 
