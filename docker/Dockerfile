@@ -10,13 +10,14 @@ COPY Cargo.toml ./
 COPY scripts/setup scripts/
 RUN scripts/setup build
 COPY . .
-RUN make build
+RUN make all
 # A published port arrives from outside the container's loopback, where protected mode asks for a
 # password. On Redis 6.2 any bind line would turn that off.
 RUN sed 's/^bind .*/protected-mode yes/; /^# Loopback only/d' redis.conf.example >redis.conf
 
 FROM ${REDIS_IMAGE}
 COPY --from=build /src/target/release/libironbloom.so /usr/local/lib/ironbloom/
+COPY --from=build /src/target/release/ironbloom /usr/local/bin/
 COPY --from=build /src/redis.conf /etc/ironbloom/redis.conf
 RUN install -d -o redis -g redis /data
 USER redis
