@@ -114,7 +114,7 @@ lint: ## Check the formatting, and run the linters
 	@scripts/setup build lint clients fuzz
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked -p ironbloom-tests --test soak --test memcheck -- -D warnings
+	cargo clippy --locked -p ironbloom-tests --test soak --test memcheck --test architectures -- -D warnings
 	cargo clippy --locked -p ironbloom-fuzz --features libfuzzer -- -D warnings
 	shellcheck $$(grep -rl '^#!.*sh' scripts) tests/packages/* .ci/run tests/clients/run
 	tests/clients/run lint
