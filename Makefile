@@ -57,7 +57,7 @@ cluster: build ## Start three primaries and three replicas on loopback (FIRST_PO
 	@scripts/setup redis
 	@scripts/cluster
 
-test: build ## Test the core, the parsers, and the module in real servers (SERVER, PEER)
+test: build ## Test the core, the client, the command and the module (SERVER, PEER)
 	@scripts/setup redis promtool
 	$(TEST) -p ironbloom-core -p ironbloom-client -p ironbloom-cli -p ironbloom -p ironbloom-tests
 	$(if $(PEER),$(TEST_PEER))
