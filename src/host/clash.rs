@@ -28,7 +28,7 @@ pub(super) fn cause() -> String {
 /// A RedisBloom that loads after us fails without a word of why, and the server exits.
 pub(super) fn explain_later_failure() {
     if is_loading_modules() {
-        // SAFETY: the C library runs the function before it unmaps the module.
+        // SAFETY: the module stays mapped, since a server does not unload one that has data types.
         unsafe { libc::atexit(explain) };
     }
 }
