@@ -22,7 +22,7 @@ fn advice_goes_to_the_filters_that_need_it() {
     server.ones("BF.MADD chain", items("item", 0..1000));
     server.ones("BF.MADD fixed", items("item", 0..1000));
     shell.ok("seq 5000 | ironbloom load good -; seq 5000 | ironbloom load lost - --shards 3");
-    let shard = server.ok("KEYS lost:*").list()[0].to_string();
+    let shard = server.ok("KEYS lost:*:0").list()[0].to_string();
     server.ok(format!("DEL {shard}"));
 
     let all = report(&shell, "*");
