@@ -1,6 +1,8 @@
 //! The commands and callbacks that no other group times.
 
-use ironbloom_tests::Command;
+use std::time::Duration;
+
+use ironbloom_tests::{Command, Server};
 
 use crate::expect::Expect;
 use crate::fill;
@@ -9,6 +11,9 @@ use crate::row::Contender;
 use crate::run::Run;
 use crate::work::{clock, play, time_once};
 use crate::workload::{batches, item, latencies, spelled};
+
+/// A server notices the end of one only at its next tick, so a turn has several.
+const REWRITES: usize = 10;
 
 const CREATIONS: [&str; 4] = [
     "CF.RESERVE cuckoo 100000",
@@ -49,6 +54,15 @@ fn time_read(race: &mut Race, name: &str, key: &str, count: usize) {
     });
 }
 
+/// The tests' way of waiting looks every 5 ms, which is most of a rewrite.
+fn rewrite_aof(server: &mut Server) {
+    server.ok("BGREWRITEAOF");
+    while server.stat("persistence", "aof_rewrite_in_progress") != 0 {
+        std::thread::sleep(Duration::from_micros(100));
+    }
+    assert_eq!(server.info("persistence", "aof_last_bgrewrite_status"), "ok");
+}
+
 pub fn run(run: &Run) {
     let Some(race) = &mut Race::start(run, "The remaining commands", BOTH_LAYOUTS) else { return };
     let added = run.size("items", 60_000..200_000);
@@ -67,7 +81,8 @@ pub fn run(run: &Run) {
         Some(nanoseconds)
     });
     race.all("CONFIG SET aof-use-rdb-preamble no hz 500");
-    time_once(race, "An AOF rewrite without the preamble", 1, |turn| {
-        Some(clock(|| turn.server.rewrite_aof()).0)
+    time_once(race, "An AOF rewrite without the preamble", 1, |Turn { server, .. }| {
+        let (nanoseconds, ()) = clock(|| (0..REWRITES).for_each(|_| rewrite_aof(server)));
+        Some(nanoseconds / REWRITES as f64)
     });
 }
