@@ -30,9 +30,8 @@ pub struct Sizing {
 }
 
 fn layouts() -> impl TypedValueParser<Value = Layout> {
-    let named = |name: String| Layout::ALL.into_iter().find(|layout| layout.name() == name);
     PossibleValuesParser::new(Layout::ALL.map(Layout::name))
-        .map(move |name| named(name).expect("it is one of the names"))
+        .map(|name| Layout::named(&name).expect("it is one of the names"))
 }
 
 pub struct Built {

@@ -47,7 +47,7 @@ impl Client {
         trial.write(0, &Blueprint::new(1, 0.1).reserve(trial.key(0))?)?;
         let key = trial.key(0);
         let (name,): (String,) = self.read(key, cmd("BF.INFO").arg(key).arg("LAYOUT"))?;
-        Layout::ALL.into_iter().find(|layout| layout.name() == name).ok_or(Error::Protocol(name))
+        Layout::named(&name).ok_or(Error::Protocol(name))
     }
 
     /// Creates one shard, or an ordinary filter.

@@ -13,6 +13,11 @@ impl Layout {
     /// Both, in the order of their numbers.
     pub const ALL: [Self; 2] = [Self::Native, Self::RedisBloom];
 
+    /// The one that has this [`name`](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|layout| layout.name() == name)
+    }
+
     /// In lower case.
     pub const fn name(self) -> &'static str {
         match self {

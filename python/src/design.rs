@@ -55,6 +55,6 @@ impl Design {
 }
 
 fn layout(name: &str) -> PyResult<Layout> {
-    let known = Layout::ALL.into_iter().find(|layout| layout.name() == name);
-    known.ok_or_else(|| PyValueError::new_err(r#"the layout must be "native" or "redisbloom""#))
+    Layout::named(name)
+        .ok_or_else(|| PyValueError::new_err(r#"the layout must be "native" or "redisbloom""#))
 }
